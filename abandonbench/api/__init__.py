@@ -1,0 +1,1 @@
+"""What users call from Python. `abandonbench` exports the public names."""

@@ -1,0 +1,1 @@
+"""Data sets and logs to scenario files."""

@@ -1,0 +1,29 @@
+"""The stated limits on size."""
+
+from abandonbench.errors import InputError
+
+LIMITS = {
+    "types": 1_000,
+    "states": 5_000,
+    "actions": 1_000,
+    "outcomes (types × states × actions × outcomes of each)": 10_000_000,
+    "users": 2_000_000,
+    "runs": 100_000,
+    "decisions (users × runs × longest expected lifetime)": 10**11,
+}
+TYPES, STATES, ACTIONS, OUTCOMES, USERS, RUNS, DECISIONS = LIMITS
+
+
+def check_limit(quantity: str, value: float) -> None:
+    if value > LIMITS[quantity]:
+        shown = f"{value:,.0f}" if value < 1e15 else f"{value:.1e}"
+        raise InputError(f"{shown} {quantity} is past the limit of {LIMITS[quantity]:,}")
+
+
+def check_shape(types: int, states: int, actions: int, outcomes: int) -> None:
+    """Call before building any table, so that a refusal costs nothing."""
+    for quantity, value in ((TYPES, types), (STATES, states), (ACTIONS, actions)):
+        if value < 1:
+            raise InputError(f"the number of {quantity} must be at least 1")
+        check_limit(quantity, value)
+    check_limit(OUTCOMES, types * states * actions * outcomes)

@@ -1,0 +1,1 @@
+"""Per-run numbers to intervals, ranks and leaderboard entries."""

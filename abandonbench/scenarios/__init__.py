@@ -1,0 +1,1 @@
+"""Files and settings to a model, and the registry of scenarios."""

@@ -1,0 +1,233 @@
+"""The forms that a scenario file can take. Each validates its keys and builds the model."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from abandonbench.errors import InputError
+from abandonbench.model.families import EPISODE_OUTCOMES, PATIENCE_OUTCOMES, episode_scenario, patience_scenario
+from abandonbench.model.limits import check_shape
+from abandonbench.model.scenario import Scenario
+
+FORMAT = 1
+NEGATIVE_FLOOR = 0.01
+"""In scenarios built from data, or some users would never leave."""
+
+Probability = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
+
+
+class Form(Strict):
+    """The keys of every form."""
+
+    settings: ClassVar[tuple[str, ...]] = ()
+    """The form's own keys that `--set` can change."""
+
+    name: str
+    version: Count = 1
+    description: str = ""
+    source: str = ""
+    users: Count = 2000
+    runs: Count = 30
+    start: Annotated[int, Field(ge=0)] | None = None
+    arrivals: Literal["overlapping", "sequential"] = "overlapping"
+    shuffle_actions: bool = False
+
+    def build(self) -> Scenario:
+        raise NotImplementedError
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Form.model_fields), exclude_none=True)
+
+
+class PatienceType(Strict):
+    name: str = ""
+    share: Annotated[float, Field(gt=0)] = 1.0
+    p_negative: Any
+    p_leave: Any = 0.0
+    p_leave_after_positive: Any = 0.0
+    p_leave_after_negative: Any = 0.0
+    reward_positive: Any
+    reward_negative: Any = 0.0
+
+
+class Patience(Form):
+    """A user's own numbers: tables with a row per state and a column per action."""
+
+    settings = ("states",)
+
+    states: Count
+    actions: Annotated[list[str], Field(min_length=1)]
+    types: Annotated[list[PatienceType], Field(min_length=1)]
+
+    def build(self) -> Scenario:
+        check_shape(len(self.types), self.states, len(self.actions), PATIENCE_OUTCOMES)
+        names = [kind.name or str(number) for number, kind in enumerate(self.types)]
+        tables: dict[str, Any] = {
+            key: [self._table(name, key, getattr(kind, key)) for name, kind in zip(names, self.types, strict=True)]
+            for key in PatienceType.model_fields
+            if key not in ("name", "share")
+        }
+        shares = [kind.share for kind in self.types]
+        return patience_scenario(**tables, shares=shares, type_names=names, action_names=self.actions, **self.options())
+
+    def _table(self, type_name: str, key: str, value: Any) -> np.ndarray:
+        place = f"type '{type_name}', {key}"
+        rows = value if isinstance(value, list) and value and all(isinstance(row, list) for row in value) else [value]
+        if len(rows) not in (1, self.states):
+            raise InputError(f"{place}: {len(rows)} rows for {self.states} states")
+        table = np.empty((len(rows), len(self.actions)))
+        for state, row in enumerate(rows):
+            where = f"{place}, state {state}" if len(rows) > 1 else place
+            cells = row if isinstance(row, list) else [row]
+            if len(cells) not in (1, len(self.actions)):
+                hint = " (decimals take a point: 0.5)" * (len(cells) > len(self.actions))
+                raise InputError(f"{where}: {len(cells)} numbers for {len(self.actions)} actions{hint}")
+            for cell in cells:
+                if isinstance(cell, bool) or not isinstance(cell, int | float) or not abs(cell) < 1e100:
+                    raise InputError(f"{where}: {cell!r} is not a number; write it as 0.5, without quotes")
+                if key.startswith("p_") and not 0 <= cell <= 1:
+                    raise InputError(f"{where}: {cell} is not a probability between 0 and 1")
+            table[state] = cells
+        return np.broadcast_to(table, (self.states, len(self.actions)))
+
+
+def _annoyance(states: int) -> np.ndarray:
+    return np.arange(states)[::-1, None]
+
+
+def _wang_leave(annoyance: np.ndarray) -> np.ndarray:
+    return 0.1 * annoyance / (1 + 0.1 * annoyance)
+
+
+class Synthetic(Form):
+    """Wang's Eq. (9)."""
+
+    settings = ("types", "distance", "states", "actions", "reading")
+
+    types: Count = 5
+    distance: Annotated[float, Field(ge=0)] = 0.125
+    states: Count = 6
+    actions: Count = 4
+    reading: Literal["annoyance", "literal"] = "annoyance"
+
+    def build(self) -> Scenario:
+        check_shape(self.types, self.states, self.actions, PATIENCE_OUTCOMES)
+        literal = self.reading == "literal"
+        level = _annoyance(self.states)[::-1] if literal else _annoyance(self.states)
+        action = np.arange(self.actions)
+        feature = 0.1 + self.distance * np.arange(self.types)[:, None, None]
+        q = np.minimum(1, 0.1 * feature * (action + level) + 0.2)
+        return patience_scenario(
+            p_negative=1 - q if literal else q,
+            p_leave=_wang_leave(level),
+            reward_positive=4 * (action + 1),
+            reward_negative=action + 1,
+            **self.options(),
+        )
+
+
+class CountedType(Strict):
+    name: str
+    trials: list[Count]
+    positives: list[Annotated[int, Field(ge=0)]]
+
+    @model_validator(mode="after")
+    def _positives_are_among_trials(self) -> "CountedType":
+        if len(self.trials) != len(self.positives) or any(map(int.__gt__, self.positives, self.trials)):
+            raise ValueError("each count of positives needs a count of trials at least as large")
+        return self
+
+
+class Counts(Form):
+    """Counts from one of Wang's three data sets, which its recipe turns into chances of negative feedback."""
+
+    settings = ("states", "rewards")
+
+    recipe: Literal["movielens", "talkingdata", "taobao"]
+    states: Count
+    rewards: Literal["paper", "flat"] = "paper"
+    actions: Annotated[list[str], Field(min_length=1)]
+    types: Annotated[list[CountedType], Field(min_length=1)]
+
+    def unfloored_negative(self) -> np.ndarray:
+        """The recipe's chance of negative feedback before the floor, `[type, state, action]`."""
+        counted = 1 if self.recipe == "talkingdata" else len(self.actions)
+        for kind in self.types:
+            if len(kind.trials) != counted:
+                raise InputError(f"type '{kind.name}': {len(kind.trials)} counts of trials where {counted} belong")
+        rate = np.array([np.divide(kind.positives, kind.trials) for kind in self.types])[:, None]
+        annoyance = _annoyance(self.states)
+        if self.recipe == "movielens":
+            return (1 - rate) * 15 / (15 + annoyance)
+        if self.recipe == "taobao":
+            return 1 - rate * 20 / (annoyance + 1)
+        with_ad = 1 - rate * 15 / (15 + annoyance)
+        return np.concatenate([np.full_like(with_ad, NEGATIVE_FLOOR), with_ad], axis=-1)
+
+    def build(self) -> Scenario:
+        check_shape(len(self.types), self.states, len(self.actions), PATIENCE_OUTCOMES)
+        worth = np.arange(len(self.actions)) + 1.0 if self.rewards == "paper" else np.ones(1)
+        advertising = self.recipe == "talkingdata" and self.rewards == "paper"
+        return patience_scenario(
+            p_negative=np.maximum(NEGATIVE_FLOOR, self.unfloored_negative()),
+            p_leave=_wang_leave(_annoyance(self.states)),
+            reward_positive=[0, 1] if advertising else 4 * worth,
+            reward_negative=[0, 0.1] if advertising else worth,
+            type_names=[kind.name for kind in self.types],
+            action_names=self.actions,
+            **self.options(),
+        )
+
+
+class Bandit(Form):
+    """What Yang's models share."""
+
+    users: Count = 20_000
+    arrivals: Literal["overlapping", "sequential"] = "sequential"
+    shuffle_actions: bool = True
+    means: Annotated[list[Probability], Field(min_length=1)]
+
+
+class Episodes(Bandit):
+    """Yang's MAB-A: the state is the last reward."""
+
+    settings = ("means", "leave")
+
+    leave: Annotated[list[Probability], Field(min_length=4, max_length=4)]
+
+    def build(self) -> Scenario:
+        check_shape(1, 2, len(self.means), EPISODE_OUTCOMES)
+        return episode_scenario(
+            self.means, np.array([[0, 1], [0, 1]]), np.reshape(self.leave, (2, 2)), **self.options()
+        )
+
+
+class GradedEpisodes(Bandit):
+    """Yang's general-state model: the state is the last few rewards, the newest as the highest bit."""
+
+    settings = ("means", "steepness", "memory")
+
+    steepness: Annotated[float, Field(gt=0)] = 1000
+    memory: Annotated[int, Field(ge=1, le=62)] = 8
+
+    def build(self) -> Scenario:
+        states = 2**self.memory
+        check_shape(1, states, len(self.means), EPISODE_OUTCOMES)
+        following = np.arange(states)[:, None] // 2 + np.array([0, states // 2])
+        engagement = np.log1p(self.steepness * (following / (states - 1)))
+        return episode_scenario(self.means, following, 1 - engagement / engagement.max(), **self.options())
+
+
+FORMS: dict[str, type[Form]] = {
+    "patience": Patience,
+    "synthetic": Synthetic,
+    "counts": Counts,
+    "episodes": Episodes,
+    "graded-episodes": GradedEpisodes,
+}

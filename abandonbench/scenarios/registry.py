@@ -1,0 +1,162 @@
+"""Scenarios by name: shipped files, imported ones, installed plugins, and a user's own file or function."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from abandonbench import plugins
+from abandonbench.errors import InputError, describe, unknown
+from abandonbench.files import PathLike, data_folder, shipped
+from abandonbench.model.scenario import Scenario
+from abandonbench.scenarios.document import read_document, tidy_keys, to_form
+
+ENTRY_POINTS = "abandonbench.scenarios"
+COMMON_SETTINGS = ("users", "runs", "start", "arrivals", "shuffle_actions")
+
+ScenarioLike = str | PathLike | Scenario | Callable[..., Scenario]
+
+
+@dataclass(frozen=True)
+class ScenarioSource:
+    """A scenario before its settings are applied."""
+
+    name: str
+    origin: str
+    description: str
+    settings: Mapping[str, Any]
+    """Its own settings, with their defaults."""
+    build: Callable[[Mapping[str, Any]], Scenario]
+    also_takes: Sequence[str] = ()
+    unavailable: str = ""
+    """Why it cannot run: it needs data, or failed to load."""
+
+    def takes(self, setting: str) -> bool:
+        return setting.lower().replace("-", "_") in map(str.lower, (*self.settings, *self.also_takes))
+
+
+def load_scenario(scenario: ScenarioLike, /, **settings: Any) -> Scenario:
+    """A scenario from a name, a TOML file, `mine.py:make` or a function, with any settings changed."""
+    return load_scenarios([scenario], settings)[0]
+
+
+def load_scenarios(scenarios: Sequence[ScenarioLike], settings: Mapping[str, Any]) -> list[Scenario]:
+    """Each setting goes to the scenarios that have it, and at least one must."""
+    sources = [find_source(scenario) for scenario in scenarios]
+    for source in sources:
+        if source.unavailable:
+            raise InputError(f"{source.name}: {source.unavailable}")
+    for key in settings:
+        if not any(source.takes(key) for source in sources):
+            known = dict.fromkeys(name for source in sources for name in (*source.settings, *source.also_takes))
+            raise InputError(f"{', '.join(source.name for source in sources)}: {unknown('setting', key, known)}")
+    plain = {key: value.tolist() if hasattr(value, "tolist") else value for key, value in settings.items()}
+    return [source.build({key: value for key, value in plain.items() if source.takes(key)}) for source in sources]
+
+
+def imported_path(name: str) -> Path:
+    """Where `import` leaves a scenario that ships no numbers."""
+    return data_folder() / "scenarios" / f"{name}.toml"
+
+
+def registered_scenarios() -> list[ScenarioSource]:
+    return [find_source(name) for name in _registered_names()]
+
+
+def find_source(scenario: ScenarioLike) -> ScenarioSource:
+    if isinstance(scenario, Scenario):
+        return ScenarioSource(scenario.name, "Python", scenario.description, {}, lambda _: scenario)
+    if callable(scenario):
+        return _from_function(getattr(scenario, "__name__", "custom"), "Python", scenario)
+    if not isinstance(scenario, str | os.PathLike):
+        raise InputError(f"a scenario is a name, a file, a function or a Scenario, not {scenario!r}")
+    text = os.fspath(scenario)
+    name = text.strip().lower()
+    if name in _shipped_files():
+        path = _shipped_files()[name]
+        if "needs_data" in read_document(path) and imported_path(name).is_file():
+            return _from_file(imported_path(name), "imported", name)
+        return _from_file(path, "built in", name)
+    if point := plugins.installed(ENTRY_POINTS).get(name):
+        return _from_plugin(name, plugins.origin_of(point), point.load)
+    if parts := plugins.split_file_spec(text):
+        path, function, _ = parts
+        return _from_plugin(function, str(path), lambda: plugins.member(plugins.run_file(path), function))
+    path = Path(text).expanduser()
+    if path.suffix or len(path.parts) > 1 or path.is_file():
+        return _from_file(path, text, text)
+    raise InputError(unknown("scenario", text, _registered_names()))
+
+
+def _shipped_files() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in shipped("scenarios").glob("*.toml")))
+
+
+def _registered_names() -> list[str]:
+    return list(dict.fromkeys([*_shipped_files(), *plugins.installed(ENTRY_POINTS)]))
+
+
+def _from_file(path: Path, origin: str, called: str) -> ScenarioSource:
+    document = read_document(path)
+    if "needs_data" in document:
+        return _unavailable(called, origin, document.get("description", ""), f"needs data. {document['needs_data']}")
+    if base := document.pop("based_on", None):
+        if str(base).lower() not in _shipped_files():
+            raise InputError(f"{called}: based_on: {unknown('scenario', str(base), _shipped_files())}")
+        inherited = read_document(_shipped_files()[base.lower()])
+        if further := inherited.pop("based_on", None):
+            inherited = read_document(_shipped_files()[further]) | inherited
+        document = inherited | document
+
+    def build(settings: Mapping[str, Any]) -> Scenario:
+        changed = tidy_keys(settings)
+        return _naming_errors(called, lambda: replace(to_form(document | changed).build(), settings=changed))
+
+    form = _naming_errors(called, partial(to_form, document))
+    own = {key: getattr(form, key) for key in form.settings}
+    return ScenarioSource(form.name, origin, form.description, own, build, COMMON_SETTINGS)
+
+
+def _from_plugin(name: str, origin: str, load: Callable[[], Any]) -> ScenarioSource:
+    try:
+        return _from_function(name, origin, load())
+    except InputError as error:
+        return _unavailable(name, origin, "", str(error))
+    except (Exception, SystemExit) as error:
+        return _unavailable(name, origin, "", f"failed to load: {describe(error)}")
+
+
+def _from_function(name: str, origin: str, function: Callable[..., Scenario]) -> ScenarioSource:
+    def build(settings: Mapping[str, Any]) -> Scenario:
+        changed = plugins.match_settings("setting", settings, function)
+        try:
+            scenario = function(**changed)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(describe(error)) from error
+        if not isinstance(scenario, Scenario):
+            raise InputError(f"the function returned {type(scenario).__name__}, not a Scenario")
+        called = name if scenario.name == Scenario.name else scenario.name
+        return replace(scenario, name=called, settings={**scenario.settings, **changed})
+
+    defaults = plugins.keyword_defaults(function)
+    return ScenarioSource(
+        name, origin, plugins.first_line(function), defaults, lambda given: _naming_errors(name, partial(build, given))
+    )
+
+
+def _unavailable(name: str, origin: str, description: str, reason: str) -> ScenarioSource:
+    def refuse(_: Mapping[str, Any]) -> Scenario:
+        raise InputError(f"{name}: {reason}")
+
+    return ScenarioSource(name, origin, description, {}, refuse, unavailable=reason)
+
+
+def _naming_errors(name: str, step: Callable[[], Any]) -> Any:
+    try:
+        return step()
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error.__cause__

@@ -1,0 +1,46 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """No test sees the user's stored runs or imported scenarios, or another test's."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("ABANDONBENCH_CACHE", str(home / "cache"))
+    monkeypatch.setenv("ABANDONBENCH_HOME", str(home / "data"))
+
+
+@pytest.fixture
+def real_data():
+    """The folder of the publishers' files, which cannot be redistributed."""
+    if "ABANDONBENCH_TEST_DATA" not in os.environ:
+        pytest.skip("set ABANDONBENCH_TEST_DATA to a folder with the real data sets")
+    return Path(os.environ["ABANDONBENCH_TEST_DATA"])
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the real command in `tmp_path`, and check its exit status."""
+
+    def run(*arguments, status=0, env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "abandonbench", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "120"} | (env or {}),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
