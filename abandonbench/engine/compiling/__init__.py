@@ -1,0 +1,1 @@
+"""Running an ordinary policy object under numba."""

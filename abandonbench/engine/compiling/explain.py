@@ -1,0 +1,43 @@
+"""numba's account of a failure to compile, cut down to the cause, the author's line and the remedy."""
+
+import linecache
+import re
+from pathlib import Path
+
+from abandonbench.errors import PolicyError
+
+_PLACE = re.compile(r'File "([^"]+)", line (\d+)|\bat (.+?\.py) \((\d+)')
+_ADVICE = {
+    r"'super'|LOAD_SUPER_ATTR": "super() works only in __init__. Elsewhere write Parent.method(self, …).",
+    r"Untyped global name '(\w+)'": "'{}' is not available in compiled code. Keep to numbers, NumPy and plain functions.",
+    r"Unknown attribute '(\w+)'|Use of unsupported NumPy function '([\w.]+)'": "numba does not support '{}' here.",
+    r"Cannot unify (.+?) for '([^'.]+)": "a variable takes two types, {}. Keep each variable to one.",
+    r"No implementation of function Function\(<(?:[\w-]+ )+'?(\w+)": "numba cannot call '{}' with these arguments.",
+}
+
+
+def explain_failure(error: Exception) -> str:
+    if isinstance(error, PolicyError):
+        return str(error)
+    text = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    return f"cannot be compiled: {_cause(text, error)}{_place(text)} Without `compiled = True` any Python runs."
+
+
+def _cause(text: str, error: Exception) -> str:
+    if ours := re.search("«(.*?)»", text):
+        return ours[1]
+    for pattern, advice in _ADVICE.items():
+        if match := re.search(pattern, text):
+            return advice.format(next(filter(None, match.groups()), ""))
+    lines = (line.strip() for line in text.splitlines())
+    said = next((line for line in lines if line and not line.startswith(("Failed in", "- Resolution"))), "")
+    return f"{type(error).__name__}: {said}"
+
+
+def _place(text: str) -> str:
+    for match in _PLACE.finditer(text):
+        file, line = (group for group in match.groups() if group)
+        if not {"numba", "compiling"} & set(Path(file).parts) and Path(file).parts[-2:] != ("engine", "loop.py"):
+            source = linecache.getline(file, int(line)).strip()
+            return f" ({file}, line {line}{': ' * bool(source)}{source})"
+    return ""

@@ -1,0 +1,107 @@
+"""Taking a built policy apart into values that numba can hold and a plan of where each belongs."""
+
+import dis
+import enum
+import hashlib
+import inspect
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.core import types
+
+from abandonbench.engine.compiling.functions import code_objects
+from abandonbench.engine.compiling.instance import Instance, Layout
+from abandonbench.policies.base import is_built_in
+
+_VALUES = (bool, int, float, complex, str, tuple, type(None), enum.Enum, np.generic, np.ndarray, np.random.Generator)
+
+
+class Plan(NamedTuple):
+    """An object's class and, by name, each attribute's place among the values, own plan, or reason for having none."""
+
+    cls: type
+    fields: tuple[tuple[str, Any], ...]
+
+    def classes(self) -> set[type]:
+        return {self.cls}.union(*(field.classes() for _, field in self.fields if isinstance(field, Plan)))
+
+    def signature(self) -> str:
+        """Equal for two plans that compile to the same code, such as subclasses that differ only in `__init__`."""
+        methods = sorted(f"{each.__module__}.{each.__qualname__}" for each in _methods(self.cls).values())
+        fields = [(name, field.signature() if isinstance(field, Plan) else field) for name, field in self.fields]
+        return repr((methods, fields))
+
+
+def take_apart(policy: Any) -> tuple[Plan, tuple[Any, ...], tuple[Any, ...]]:
+    """The plan, the values and their numba types. An object that is held twice stays one object."""
+    values: list[Any] = []
+    kinds: list[Any] = []
+    plans: dict[int, Plan | str] = {}
+
+    def place(value: Any) -> Any:
+        if isinstance(value, _VALUES) or hasattr(value, "_numba_type_"):
+            try:
+                kind = numba.typeof(value)
+            except (ValueError, numba.NumbaError):
+                return "holds something that compiled code cannot. Keep to numbers and NumPy arrays of numbers."
+            if isinstance(value, tuple) and any(isinstance(item, list | set | dict) for item in value):
+                return "holds a list, set or dict. Use NumPy arrays."
+            values.append(value)
+            kinds.append(kind)
+            return len(values) - 1
+        if callable(value) or isinstance(value, list | dict | set) or not hasattr(value, "__dict__"):
+            return f"is a {type(value).__name__}, which compiled code cannot hold. Use a NumPy array or a method."
+        if id(value) not in plans:
+            plans[id(value)] = "leads back to an object that holds it. Pass that object as an argument."
+            plans[id(value)] = plan(value)
+        return plans[id(value)]
+
+    def plan(thing: Any) -> Plan:
+        attributes = _constants(type(thing)) | getattr(thing, "__dict__", {})
+        return Plan(
+            type(thing), tuple((name, place(value)) for name, value in attributes.items() if name != "compiled")
+        )
+
+    return plan(policy), tuple(values), tuple(kinds)
+
+
+def instance_type(plan: Plan, kinds: tuple[Any, ...], jit: Callable[[Any], Any], tag: str) -> Instance:
+    """`tag` must differ wherever the code may, since numba tells types and compiled symbols apart by name."""
+    values = types.BaseTuple.from_types(kinds)
+    rebound = frozenset().union(*map(_assigned_names, plan.classes()))
+
+    def build(node: Plan) -> Instance:
+        fields = {name: build(field) if isinstance(field, Plan) else field for name, field in node.fields}
+        digest = hashlib.sha256(f"{tag}{node.signature()}".encode()).hexdigest()[:16]
+        return Instance(f"{node.cls.__name__}_{digest}", Layout(node.cls, fields, values, rebound, jit))
+
+    return build(plan)
+
+
+def all_built_in(plan: Plan) -> bool:
+    return all(is_built_in(method) for cls in plan.classes() for method in _methods(cls).values())
+
+
+def _members(cls: type) -> dict[str, Any]:
+    return {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
+
+
+def _constants(cls: type) -> dict[str, Any]:
+    members = _members(cls).items()
+    return {name: member for name, member in members if isinstance(member, _VALUES) and not name.startswith("__")}
+
+
+@lru_cache(maxsize=256)
+def _methods(cls: type) -> dict[str, Any]:
+    functions = {name: getattr(each, "fget", getattr(each, "__func__", each)) for name, each in _members(cls).items()}
+    called = (name for name in functions if not name.startswith("__") or name in ("__getitem__", "__len__"))
+    return {name: functions[name] for name in called if inspect.isfunction(functions[name])}
+
+
+def _assigned_names(cls: type) -> set[str]:
+    functions = [each for base in cls.__mro__ for each in _methods(base).values()]
+    steps = (step for each in functions for code in code_objects(each.__code__) for step in dis.get_instructions(code))
+    return {step.argval for step in steps if step.opname == "STORE_ATTR"}

@@ -1,0 +1,144 @@
+"""One run of one policy: its users, its random streams, and what to say if the policy fails."""
+
+import inspect
+import math
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from abandonbench.engine.loop import ACTIVE, ARRIVED, Crowd, advance
+from abandonbench.engine.record import make_record
+from abandonbench.engine.world import World, deal_labels, deal_types
+from abandonbench.errors import PolicyError, describe
+from abandonbench.policies.base import Problem, asks_for_compiling
+from abandonbench.policies.references import Truth
+from abandonbench.policies.registry import PolicySpec
+
+if TYPE_CHECKING:
+    from abandonbench.engine.compiling.kernel import Compiler
+
+_USERS, _OUTCOMES, _POLICY = range(3)
+_FIRST_BATCH, _LARGEST_BATCH = 256, 32_768
+_QUICK_BATCH_SECONDS = 0.02
+
+
+class Player:
+    """Plays runs of one policy. A plugin is compiled once per player, so that a new one sees changed globals."""
+
+    def __init__(self, spec: PolicySpec, interpreted: bool = False) -> None:
+        self.spec = spec
+        self.interpreted = interpreted
+        self._compiler: Compiler | None = None
+
+    def play(self, world: World, n_users: int, seed: int, number: int) -> np.ndarray:
+        """The record of run `number`. It depends on nothing but these arguments and the policy."""
+        run = Run(world, n_users, seed, number)
+        for _ in self.batches(run):
+            pass
+        return make_record(world, run.crowd, run.user_types, run.seconds)
+
+    def batches(self, run: "Run", tracing: bool = False) -> Iterator[np.ndarray]:
+        """Play the run, pausing every few hundredths of a second. If `tracing`, yield `[decision, (user, outcome)]`."""
+        policy, compiled = None, False
+        try:
+            policy = run.build_policy(self.spec)
+            compiled = asks_for_compiling(policy) and not self.interpreted
+            if compiled:
+                yield from run.batches(self._compile(policy, run), tracing)
+            else:
+                step = partial(advance, policy, _as_views(run.world.tables), _as_views(run.crowd))
+                yield from run.batches(lambda draws, trace: step(memoryview(draws), memoryview(trace)), tracing)
+        except PolicyError:
+            raise
+        except (Exception, SystemExit) as error:
+            if compiled:
+                self._replay_interpreted(run)
+            raise PolicyError(_explain(error, policy, run)) from error
+
+    def _compile(self, policy: Any, run: "Run") -> Callable[..., int]:
+        from abandonbench.engine.compiling.kernel import Compiler
+
+        self._compiler = self._compiler or Compiler()
+        return self._compiler.bind(policy, run.world.tables, run.crowd)
+
+    def _replay_interpreted(self, failed: "Run") -> None:
+        """Compiled code cannot say where it failed. Python can, if it fails too."""
+        again = Run(failed.world, len(failed.user_types), failed.seed, failed.number)
+        for _ in Player(self.spec, interpreted=True).batches(again):
+            if again.decisions > 2 * failed.decisions + 2 * _LARGEST_BATCH:
+                return
+
+
+class Run:
+    def __init__(self, world: World, n_users: int, seed: int, number: int) -> None:
+        self.world, self.seed, self.number = world, seed, number
+        self.decisions, self.seconds = 0, 0.0
+        scenario, dealer = world.scenario, self._stream(_USERS)
+        self.user_types = deal_types(scenario.shares, n_users, dealer)
+        seats = n_users if world.tables.overlapping else 1
+        self.crowd = Crowd(
+            counters=np.zeros(2, dtype=np.int64),
+            first_cell=self.user_types * np.uint32(scenario.n_states * scenario.n_actions),
+            action_of_label=deal_labels(scenario, dealer),
+            seat_user=np.zeros(seats, dtype=np.uint32),
+            seat_state=np.zeros(seats, dtype=np.uint32),
+            seat_label=np.zeros(seats, dtype=np.uint32),
+            user_regret=np.zeros(n_users),
+            outcome_count=np.zeros(scenario.probability.size, dtype=np.int64),
+        )
+
+    def build_policy(self, spec: PolicySpec) -> Any:
+        if spec.factory is None:
+            raise PolicyError(spec.error)
+        if spec.reference:
+            truth = Truth(self.world.scenario, self.user_types, np.argsort(self.crowd.action_of_label))
+            return spec.factory(truth, **spec.parameters)
+        problem = Problem.of(self.world.scenario, len(self.user_types))
+        return spec.factory(problem, self._stream(_POLICY), **spec.parameters)
+
+    def batches(self, step: Callable[[np.ndarray, np.ndarray], int], tracing: bool) -> Iterator[np.ndarray]:
+        """Feed the loop its draws. They are used in order, so the size of a batch never changes a result."""
+        chance, counters = self._stream(_OUTCOMES), self.crowd.counters
+        buffer = np.empty(_LARGEST_BATCH + len(self.crowd.seat_user))
+        trace = np.empty(2 * len(buffer) * tracing, dtype=np.int64)
+        size, spare = _FIRST_BATCH, 0
+        while counters[ARRIVED] < len(self.user_types) or counters[ACTIVE]:
+            began = time.perf_counter()
+            draws = buffer[: max(spare, size + counters[ACTIVE])]
+            chance.random(out=draws[spare:])
+            used = step(draws, trace)
+            spare = len(draws) - used
+            buffer[:spare] = draws[used:]
+            seconds = time.perf_counter() - began
+            size = min(4 * size, _LARGEST_BATCH) if seconds < _QUICK_BATCH_SECONDS else math.ceil(size / 2)
+            self.decisions += used
+            self.seconds += seconds
+            yield trace[: 2 * used].reshape(-1, 2)
+
+    def _stream(self, purpose: int) -> np.random.Generator:
+        # Only a hash goes on, so that a policy's generator says nothing about the other streams.
+        words = np.random.SeedSequence(self.seed, spawn_key=(self.number, purpose)).generate_state(4)
+        return np.random.Generator(np.random.SFC64(words))
+
+
+def _as_views(arrays: Any) -> Any:
+    return type(arrays)(*(memoryview(each) if isinstance(each, np.ndarray) else each for each in arrays))
+
+
+def _explain(error: BaseException, policy: Any, run: Run) -> str:
+    deepest = error.__traceback__
+    while deepest and deepest.tb_next:
+        deepest = deepest.tb_next
+    local = deepest.tb_frame.f_locals if deepest and deepest.tb_frame.f_code is advance.__code__ else {}
+    allowed = range(run.world.scenario.n_actions)
+    if "label" in local and not (isinstance(local["label"], int | np.integer) and local["label"] in allowed):
+        code = getattr(inspect.unwrap(policy.act), "__code__", None)
+        place = f" ({code.co_filename}, line {code.co_firstlineno}, in act)" if code else ""
+        return (
+            f"act returned {local['label']!r} for user {local['seat_user'][local['seat']]} in state "
+            f"{local['seat_state'][local['seat']]}; an action is a whole number from 0 to {allowed[-1]}{place}"
+        )
+    return describe(error)

@@ -1,0 +1,135 @@
+"""LAR's estimator (Wang's Algorithm 2): pool the observations of the most similar users."""
+
+import numpy as np
+
+from abandonbench.model.scenario import LEFT
+from abandonbench.policies.base import Problem, check_range
+from abandonbench.policies.seats import Seats, doubled
+from abandonbench.policies.wang.framework import Estimate, Estimator
+from abandonbench.policies.wang.neighbours import NeighbourIndex
+from abandonbench.policies.wang.totals import Totals
+
+_STATE, _ACTION, _COLUMN, _COUNT, _NEXT = range(5)
+
+
+class Histories:
+    """Each user's observations, as a linked list with one entry per distinct state, action and next state."""
+
+    def __init__(self, n_users: int) -> None:
+        self.entries = np.zeros((64, 5), dtype=np.int64)
+        self.rewards = np.zeros(64)
+        self.n_entries = 1  # entry 0 ends a list
+        self.first = np.zeros(n_users, dtype=np.int64)
+        self.length = np.zeros(n_users, dtype=np.int64)
+        self.newest = np.zeros(n_users, dtype=np.int64)
+        self.newest_reward = np.zeros(n_users)
+
+    def record(self, user: int, state: int, action: int, column: int, reward: float) -> None:
+        if self.n_entries == len(self.rewards):
+            self.entries, self.rewards = doubled(self.entries), doubled(self.rewards)
+        entries = self.entries
+        previous, entry = 0, self.first[user]
+        while entry and not (
+            entries[entry, _STATE] == state and entries[entry, _ACTION] == action and entries[entry, _COLUMN] == column
+        ):
+            previous, entry = entry, entries[entry, _NEXT]
+        if not entry:
+            entry = self.n_entries
+            self.n_entries += 1
+            entries[entry, _STATE], entries[entry, _ACTION], entries[entry, _COLUMN] = state, action, column
+            if previous:
+                entries[previous, _NEXT] = entry
+            else:
+                self.first[user] = entry
+        entries[entry, _COUNT] += 1
+        self.rewards[entry] += reward
+        self.length[user] += 1
+        self.newest[user], self.newest_reward[user] = entry, reward
+
+    def add_all(self, totals: Totals, seat: int, user: int, sign: float) -> None:
+        entry = self.first[user]
+        while entry:
+            self.add(totals, seat, entry, sign * self.entries[entry, _COUNT], sign * self.rewards[entry])
+            entry = self.entries[entry, _NEXT]
+
+    def add(self, totals: Totals, seat: int, entry: int, count: float, reward: float) -> None:
+        state, action, column = self.entries[entry, _STATE], self.entries[entry, _ACTION], self.entries[entry, _COLUMN]
+        totals.add(seat, state, action, column, count, reward)
+
+
+class SimilarUsers(Estimator):
+    """Pools the `neighbours` users nearest in q̂, and the user's own observations too if `own`.
+
+    A user's pool changes little from one slot to the next, so it is kept and mended, not rebuilt.
+    """
+
+    compiled = True
+
+    def __init__(self, problem: Problem, neighbours: int = 30, own: bool = False) -> None:
+        check_range("neighbours", neighbours, 1)
+        self.own = bool(own)
+        self.start, self.successors = problem.start, problem.successors
+        self.index = NeighbourIndex(problem, neighbours)
+        self.histories = Histories(problem.n_users)
+        self.seats = Seats(problem.n_users)
+        self.totals = Totals(problem)
+        self.pool_size = np.zeros(problem.n_users, dtype=np.int64)
+        self.members = np.zeros((1, len(self.index.found) + 1), dtype=np.uint32)
+        self.pooled_length = np.zeros(self.members.shape, dtype=np.int64)
+        self.wanted = np.zeros(problem.n_users, dtype=np.bool_)
+
+    def observe(self, user: int, state: int, action: int, feedback: int, reward: float, next_state: int) -> None:
+        column = self.successors.column(state, next_state)
+        if self.histories.length[user] == 0:
+            self.index.enrol(user)
+        if state == self.start and action == 0:
+            self.index.record_probe(user, column)
+        self.histories.record(user, state, action, column, reward)
+        if next_state == LEFT:
+            self.pool_size[self.seats.release(user)] = 0
+
+    def estimate(self, user: int) -> Estimate:
+        seat = self.seats.of(user)
+        while seat >= len(self.members):
+            self.members, self.pooled_length = doubled(self.members), doubled(self.pooled_length)
+            self.totals.grow()
+        self.index.search(user)
+        for rank in range(self.index.n_found):
+            self.wanted[self.index.found[rank]] = True
+        self.wanted[user] = self.own
+        self.admit(seat, user, self.keep_wanted(seat))
+        return self.totals.estimate(seat)
+
+    def keep_wanted(self, seat: int) -> int:
+        """Bring the pool's members up to date and drop the unwanted. Return how many stay, no longer marked wanted."""
+        members, pooled_length, histories = self.members[seat], self.pooled_length[seat], self.histories
+        staying, mendable = 0, True
+        for place in range(self.pool_size[seat]):
+            staying += 1 if self.wanted[members[place]] else 0
+            mendable &= histories.length[members[place]] - pooled_length[place] <= 1
+        if not mendable or 2 * staying <= self.pool_size[seat]:
+            self.totals.clear(seat)
+            return 0
+        staying = 0
+        for place in range(self.pool_size[seat]):
+            member = int(members[place])
+            if histories.length[member] > pooled_length[place]:
+                histories.add(self.totals, seat, histories.newest[member], 1.0, histories.newest_reward[member])
+            if self.wanted[member]:
+                self.wanted[member] = False
+                members[staying], pooled_length[staying] = member, histories.length[member]
+                staying += 1
+            else:
+                histories.add_all(self.totals, seat, member, -1.0)
+        return staying
+
+    def admit(self, seat: int, user: int, size: int) -> None:
+        members, pooled_length = self.members[seat], self.pooled_length[seat]
+        for rank in range(self.index.n_found + 1):
+            member = int(self.index.found[rank]) if rank < self.index.n_found else user
+            if self.wanted[member]:
+                self.wanted[member] = False
+                self.histories.add_all(self.totals, seat, member, 1.0)
+                members[size], pooled_length[size] = member, self.histories.length[member]
+                size += 1
+        self.pool_size[seat] = size
