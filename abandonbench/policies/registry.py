@@ -24,13 +24,16 @@ BUILT_IN = {
     "kl-ucb": "index:KLUCB",
     "ulcb": "index:ULCB",
     "kl-ulcb": "index:KLULCB",
+    "thompson": "thompson:Thompson",
+    "psrl": "psrl:PSRL",
+    "q-learning": "q_learning:QLearning",
     "static": "references:Static",
     "round-robin": "simple:RoundRobin",
     "random": "simple:Random",
     "oracle": "references:Oracle",
 }
 ALIASES = {"rr": "round-robin"}
-OURS = "built in"
+OURS, FROM_PYTHON = "built in", "Python"
 
 Factory = Callable[..., Any]
 
@@ -47,6 +50,8 @@ class PolicySpec:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     registered: bool = False
     error: str = ""
+    source: bytes | None = field(default=None, repr=False)
+    """For `mine.py:Mine`, the file as it was loaded."""
 
     @property
     def built_in(self) -> bool:
@@ -146,17 +151,21 @@ def resolve_policy(policy: PolicyLike, label: str | None = None) -> PolicySpec:
         (policy.func, policy.keywords) if isinstance(policy, partial) and not policy.args else (policy, {})
     )
     name = getattr(factory, "__name__", type(factory).__name__)
-    shown = ",".join(f"{key}={getattr(value, '__name__', value)}" for key, value in keywords.items())
-    spec = PolicySpec(label or f"{name}:{shown}".removesuffix(":"), name, "Python", factory, keywords)
+    shown = ",".join(plugins.setting_text(key, value) for key, value in keywords.items())
+    spec = PolicySpec(label or f"{name}:{shown}".removesuffix(":"), name, FROM_PYTHON, factory, keywords)
     spec.with_parameters({})  # checks them; the values stay exactly as they were passed
     return spec
+
+
+def load_from_source(spec: PolicySpec) -> Any:
+    return plugins.member(plugins.run_file(Path(spec.origin), spec.source), spec.name)
 
 
 def _resolve_text(text: str) -> tuple[PolicySpec, str]:
     if parts := plugins.split_file_spec(text):
         path, name, typed = parts
-        spec = _loaded(PolicySpec(text, name, str(path)), lambda: plugins.member(plugins.run_file(path), name))
-        return spec, typed
+        spec = PolicySpec(text, name, str(path.resolve()), source=path.read_bytes())
+        return _loaded(spec, partial(load_from_source, spec)), typed
     name, _, typed = text.partition(":")
     return registered_policy(name), typed
 
