@@ -1,0 +1,1 @@
+"""The three public data sets of Wang's paper, to counts."""

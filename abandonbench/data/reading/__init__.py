@@ -1,0 +1,1 @@
+"""Files and DataFrames to columns of text, and that text to numbers, names and times."""

@@ -1,0 +1,132 @@
+"""A column's cells as text, converted on purpose. Whatever does not convert is named with its place."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from abandonbench.errors import InputError
+
+DecimalMark = Literal["point", "comma"]
+
+_MISSING = pa.array(["", "na", "n/a", "nan", "null", "none", "<na>", "\\n"])
+_WORDS = {
+    1: ("true", "t", "yes", "y", "wahr", "vrai", "verdadero"),
+    0: ("false", "f", "no", "n", "falsch", "faux", "falso"),
+}
+_NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[GROUP' \x{a0}\x{202f}]\d{3})+)(?:[MARK]\d*)?|[MARK]\d+)(?:[eE][-+]?\d+)?$"
+_NUMBER_WITH = {
+    "point": _NUMBER.replace("GROUP", ",").replace("MARK", "."),
+    "comma": _NUMBER.replace("GROUP", ".").replace("MARK", ","),
+}
+_LARGEST = 1e50
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where each row came from."""
+
+    origin: str
+    unit: Literal["line", "row"]
+    numbers: np.ndarray
+    semicolons: bool = False
+    """Spreadsheets that separate by semicolons may write a thousand as 1.000."""
+
+    def of_rows(self, rows: np.ndarray) -> "Places":
+        return replace(self, numbers=self.numbers[rows])
+
+    def refuse(self, row: int, cause: str) -> NoReturn:
+        raise InputError(f"{self.origin}, {self.unit} {self.numbers[row]}: {cause}")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Row `i` holds `texts[codes[i]]`, so that a repeated text is stored and converted once."""
+
+    column: str
+    texts: pa.Array
+    codes: np.ndarray
+    places: Places
+
+    def refuse_rows(self, wrong: np.ndarray, cause: str) -> None:
+        """Stop at the first row that is `wrong`, if there is one."""
+        if wrong.any():
+            row = int(wrong.argmax())
+            text = self.texts[self.codes[row]].as_py()
+            shown = repr(text[:40] + "…" * (len(text) > 40)) if text else "empty"
+            self.places.refuse(row, f"'{self.column}' is {shown}, {cause}")
+
+    def refuse_texts(self, wrong: np.ndarray, cause: str) -> None:
+        if wrong.any():
+            self.refuse_rows(wrong[self.codes], cause)
+
+    def numbers(self, decimal: DecimalMark | None = None, cause: str = "which is not a number") -> np.ndarray:
+        """Each row's number, or NaN where it has none."""
+        texts = self.texts
+        missing = as_mask(pc.is_in(pc.ascii_lower(texts), _MISSING))
+        if matches(texts, r"[^-+0-9eE]")[~missing].any():
+            texts = self._with_points(pc.replace_substring(texts, "\u2212", "-"), missing, decimal, cause)
+        else:
+            self.refuse_texts(~missing & ~matches(texts, _NUMBER_WITH["point"]), cause)
+        values = pc.cast(pc.if_else(missing, None, texts), pa.float64()).to_numpy(zero_copy_only=False)
+        self.refuse_texts(np.abs(values) > _LARGEST, f"which is beyond ±{_LARGEST:.0e}")
+        return values[self.codes]
+
+    def flags(self, allowed: Sequence[int], cause: str) -> np.ndarray:
+        """Each row's number out of `allowed`, with true as 1 and false as 0, or NaN where it has none."""
+        texts = pc.ascii_lower(self.texts)
+        for number, words in _WORDS.items():
+            texts = pc.if_else(pc.is_in(texts, pa.array(words)), pa.scalar(str(number), texts.type), texts)
+        texts = pc.replace_substring_regex(texts, r"^([-+]?[01])[.,]0*$", r"\1")
+        values = Cells(self.column, texts, self.codes, self.places).numbers("point", cause).astype(np.float32)
+        self.refuse_rows(~np.isin(values, allowed) & ~np.isnan(values), cause)
+        return values
+
+    def distinct(self) -> tuple[np.ndarray, pa.Array]:
+        """Each row's index into the different texts, which are sorted so that the order of rows changes nothing."""
+        texts = self.texts
+        if not pc.all(pc.string_is_ascii(texts)).as_py():
+            # macOS stores an accent as a character of its own. Arrow's utf8_normalize does not compose them.
+            foreign = pc.invert(pc.string_is_ascii(texts))
+            composed = [unicodedata.normalize("NFC", text) for text in texts.filter(foreign).to_pylist()]
+            texts = pc.replace_with_mask(texts, foreign, pa.array(composed, texts.type))
+        encoded = pc.dictionary_encode(texts)
+        order = pc.sort_indices(encoded.dictionary).to_numpy()
+        rank = np.empty(len(order), np.int32)
+        rank[order] = np.arange(len(order))
+        return rank[encoded.indices.to_numpy()][self.codes], encoded.dictionary.take(order)
+
+    def _with_points(self, texts: pa.Array, missing: np.ndarray, decimal: DecimalMark | None, cause: str) -> pa.Array:
+        """The whole column decides whether a comma or a point marks its decimals."""
+        point, comma = (matches(texts, pattern) | missing for pattern in _NUMBER_WITH.values())
+        self.refuse_texts(~point & ~comma, cause)
+        if decimal is None:
+            if point.all() and comma.all():
+                self.refuse_texts(
+                    matches(texts, "[.,]" if self.places.semicolons else ","),
+                    "where the mark may set off decimals or thousands. Give --decimal point or --decimal comma.",
+                )
+            decimal = "point" if (~point).sum() <= (~comma).sum() else "comma"
+        self.refuse_texts(~(point if decimal == "point" else comma), f"but this column's decimals take a {decimal}")
+        grouping = "," if decimal == "point" else "."
+        if matches(texts, r"[^-+0-9eE.]" if decimal == "point" else ".").any():
+            texts = pc.replace_substring_regex(texts, rf"[{grouping}' \x{{a0}}\x{{202f}}]", "")
+        return pc.replace_substring(texts, ",", ".")
+
+
+def as_mask(flags: pa.Array) -> np.ndarray:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
+def loose(name: object) -> str:
+    """A name without what people vary when they type it: case, width, spacing and a final period."""
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", str(name)).casefold().strip().removesuffix("."))
