@@ -1,6 +1,7 @@
 """Where our files live, and how they are read and written."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -60,3 +61,9 @@ def atomic(path: PathLike) -> Iterator[Path]:
 def write_text(path: PathLike, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def spreadsheet_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    formula = text.startswith(("=", "+", "-", "@", "\t", "\r")) and not re.fullmatch(r"[+-]?\d+(\.\d+)?", text)
+    return f"'{text}" if formula else text

@@ -38,8 +38,8 @@ def split_file_spec(spec: str) -> tuple[Path, str, str] | None:
     return path, match["name"], match["rest"] or ""
 
 
-def run_file(path: Path) -> types.ModuleType:
-    """Run a Python file afresh, as a module that can import its neighbours."""
+def run_file(path: Path, source: bytes | None = None) -> types.ModuleType:
+    """Run a Python file afresh, or `source` in its name, as a module that can import its neighbours."""
     path = path.resolve()
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
@@ -47,7 +47,7 @@ def run_file(path: Path) -> types.ModuleType:
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     # Not through importlib, whose bytecode cache misses an edit made within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    exec(compile(path.read_bytes() if source is None else source, path, "exec"), module.__dict__)
     return module
 
 
@@ -98,6 +98,19 @@ def parse_value(text: str) -> Any:
         return tomllib.loads(f"value = {text}")["value"] if text.startswith(("'", '"')) else text
     except tomllib.TOMLDecodeError:
         return text
+
+
+def value_text(value: Any) -> str:
+    """A value as `parse_value` reads it."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(value_text, value))}]"
+    if isinstance(value, bool | None):
+        return str(value).lower()
+    return str(getattr(value, "__name__", value)).removesuffix(".0" if isinstance(value, float) else "")
+
+
+def setting_text(key: str, value: Any) -> str:
+    return f"{key}={value_text(value)}"
 
 
 def parse_settings(pairs: list[str]) -> dict[str, Any]:

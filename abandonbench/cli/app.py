@@ -7,18 +7,25 @@ from typing import Annotated
 
 import typer
 
+from abandonbench.cli import catalogue, compare, fit, import_dataset, inspect, simulate, sweep
 from abandonbench.cli.output import tell
 from abandonbench.errors import InputError, PolicyError
 from abandonbench.version import __version__
 
 app = typer.Typer(
-    help="Benchmark recommendation policies when users can leave.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command("compare")(compare.command)
+app.command("list")(catalogue.command)
+app.command("inspect")(inspect.command)
+app.command("sweep")(sweep.command)
+app.command("import")(import_dataset.command)
+app.command("fit")(fit.command)
+app.command("simulate")(simulate.command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,12 +1,22 @@
 """Results go to standard output, messages to standard error."""
 
+import io
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import typer
 from rich.console import Console
 
+from abandonbench.cli.options import Format
 from abandonbench.report.terminal import Table, as_text, plain, show
+
+if TYPE_CHECKING:
+    from abandonbench.api.display import Display
+    from abandonbench.api.results import Results
 
 
 def print_parts(parts: Sequence[Table | str]) -> None:
@@ -18,3 +28,30 @@ def print_parts(parts: Sequence[Table | str]) -> None:
 
 def tell(message: str, style: str = "") -> None:
     Console(stderr=True, soft_wrap=True).print(plain(message, style))
+
+
+def only_results_on_stdout() -> AbstractContextManager[Any]:
+    """Within this, what a plugin prints cannot spoil JSON or CSV."""
+    return redirect_stdout(sys.stderr)
+
+
+def print_as(display: "Display", output_format: Format) -> None:
+    if output_format is Format.TABLE:
+        print_parts(display.parts())
+        return
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # a file must not lose what a console cannot show
+    print(getattr(display, f"to_{output_format}")(), end="")
+
+
+def deliver(
+    results: "Results", output_format: Format, save: Path | None, plot: Path | None, kind: str = "auto"
+) -> None:
+    """Print first, so that a file that cannot be written loses nothing."""
+    print_as(results, output_format)
+    if save:
+        results.save(save)
+    if plot and len(results.failures) < len(results.rows):
+        results.plot(plot, kind)
+    if results.failures:
+        raise typer.Exit(1)

@@ -7,21 +7,27 @@ from typing import Any, NamedTuple
 
 from abandonbench.model.scenario import LEFT
 
-ARRIVED, ACTIVE = range(2)
-Flat = Any  # a one-dimensional array; a memoryview of it when interpreted, since that yields plain numbers quickly
+ARRIVED, ACTIVE, N_USERS = range(3)
+DRAW_BITS = 32
+Flat = Any  # a one-dimensional array, which the loop sees as a memoryview or, compiled, as a bare pointer
 
 
 class Tables(NamedTuple):
-    """A scenario, by cell (type, state, action) and by outcome (cell, column)."""
+    """A scenario laid out for Walker's alias method.
 
+    Each type, action and state has `n_columns` equally likely columns. A column holds two outcomes, its *entries*,
+    and a threshold that divides its draws between them. One decision must wait for the last one's next state, so the
+    state is the innermost axis, and both entries' next states arrive in one load, as the halves of an integer.
+    """
+
+    n_states: int
     n_actions: int
     n_columns: int
     start: int
     overlapping: bool
-    gap: Flat
     threshold: Flat
-    alias: Flat
-    next_state: Flat
+    gap: Flat
+    next_states: Flat
     feedback: Flat
     reward: Flat
 
@@ -30,58 +36,77 @@ class Crowd(NamedTuple):
     """One run's users. The active ones fill the first seats, in order of arrival."""
 
     counters: Flat
-    first_cell: Flat
-    action_of_label: Flat
+    type_offset: Flat
+    label_offset: Flat
     seat_user: Flat
     seat_state: Flat
     seat_label: Flat
     user_regret: Flat
-    outcome_count: Flat
+    entry_count: Flat
 
 
-def advance(policy: Any, tables: Tables, crowd: Crowd, draws: Flat, trace: Flat) -> int:
-    """Play whole slots while uniform `draws` last, one per decision, and return how many were used.
+class Batch(NamedTuple):
+    """One uniform draw per decision. If `tracing`, `trace` receives each decision's user and entry."""
 
-    A `trace` that is not empty receives each decision's user and outcome.
-    """
-    n_actions, n_columns, start, overlapping, gap, threshold, alias, next_states, feedback, reward = tables
-    counters, first_cell, action_of_label, seat_user, seat_state, seat_label, user_regret, outcome_count = crowd
-    arrived, active, used = counters[ARRIVED], counters[ACTIVE], 0
-    n_users, n_draws, tracing = len(first_cell), len(draws), len(trace) > 0
+    size: int
+    draws: Flat
+    tracing: bool
+    trace: Flat
+
+
+def advance(policy: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
+    """Play whole slots while the draws last, and return how many were used."""
+    n_states, n_actions, n_columns, start, overlapping, threshold, gap, next_states, feedback, reward = tables
+    counters, type_offset, label_offset, seat_user, seat_state, seat_label, user_regret, entry_count = crowd
+    n_draws, draws, tracing, trace = batch
+    arrived, active, n_users = counters[ARRIVED], counters[ACTIVE], counters[N_USERS]
+    used = 0
     while used + active < n_draws:
-        if active == 0 or overlapping:
-            if arrived < n_users:
-                seat_user[active], seat_state[active] = arrived, start
-                arrived += 1
-                active += 1
-            elif active == 0:
-                break
+        if arrived < n_users and (overlapping or active == 0):
+            seat_user[active], seat_state[active] = arrived, start
+            arrived += 1
+            active += 1
+        elif active == 0:
+            break
 
         for seat in range(active):
-            label = policy.act(int(seat_user[seat]), int(seat_state[seat]))
+            user, state = int(seat_user[seat]), int(seat_state[seat])
+            label = policy.act(user, state)
             if not 0 <= label < n_actions:
                 raise IndexError("act returned an invalid action")
             seat_label[seat] = label
 
+        # While one user is alone and nobody is due, their next slot follows at once, without a turn through the seats.
+        last_draw = n_draws if active == 1 and not (overlapping and arrived < n_users) else 0
         staying = 0
         for seat in range(active):
             user, state, action = int(seat_user[seat]), int(seat_state[seat]), int(seat_label[seat])
-            cell = first_cell[user] + state * n_actions + action_of_label[action]
-            # Walker's alias method: the whole part picks a column, the fraction between it and its alias.
-            scaled = draws[used] * n_columns
-            column = int(scaled)
-            outcome = cell * n_columns + column
-            outcome += alias[outcome] * (scaled - column >= threshold[outcome])
-            user_regret[user] += gap[cell]
-            outcome_count[outcome] += 1
-            if tracing:
-                trace[2 * used], trace[2 * used + 1] = user, outcome
-            used += 1
-            next_state = int(next_states[outcome])
-            policy.observe(user, state, action, feedback[outcome], reward[outcome], next_state)
-            if next_state != LEFT:
-                seat_user[staying], seat_state[staying] = user, next_state
-                staying += 1
+            offset, regret = type_offset[user] + label_offset[action], user_regret[user]
+            while True:
+                scaled = draws[used] * n_columns
+                column = offset + (scaled >> DRAW_BITS) * n_states + state
+                second = scaled >= threshold[column]
+                entry = 2 * column + second
+                regret += gap[column]
+                entry_count[entry] += 1
+                if tracing:
+                    trace[2 * used], trace[2 * used + 1] = user, entry
+                used += 1
+                next_state = (next_states[column] >> (32 * second)) & LEFT
+                policy.observe(user, state, action, int(feedback[entry]), reward[entry], next_state)
+                state = next_state
+                if state == LEFT or used >= last_draw:
+                    break
+                label = policy.act(user, state)
+                if label != action:  # a branch, so that the processor need not wait for an action that rarely changes
+                    if not 0 <= label < n_actions:
+                        raise IndexError("act returned an invalid action")
+                    seat_label[seat] = label
+                    action = int(seat_label[seat])
+                    offset = type_offset[user] + label_offset[action]
+            user_regret[user] = regret
+            seat_user[staying], seat_state[staying] = user, state
+            staying += state != LEFT
         active = staying
     counters[ARRIVED], counters[ACTIVE] = arrived, active
     return used

@@ -27,10 +27,9 @@ def record_type(n_users: int, n_states: int) -> np.dtype:
 
 def make_record(world: World, crowd: Crowd, user_types: np.ndarray, seconds: float) -> np.ndarray:
     scenario, n_users = world.scenario, len(user_types)
-    outcomes = crowd.outcome_count.reshape(scenario.probability.shape)
-    decisions = outcomes.sum(axis=-1)
-    regret = decisions * world.tables.gap.reshape(decisions.shape)
-    collected = (outcomes * scenario.reward).sum(axis=(1, 2, 3))
+    decisions = crowd.entry_count.reshape(world.entry_shape).sum(axis=(2, 4))
+    regret = decisions * world.tables.gap.reshape(world.entry_shape[:4])[:, :, 0]
+    collected = (crowd.entry_count * world.tables.reward).reshape(scenario.n_types, -1).sum(axis=1)
     optimum = np.where((world.optimum > 0).all(), world.optimum, np.nan)
     curve = np.cumsum(crowd.user_regret)[checkpoints(n_users) - 1]
 
@@ -42,6 +41,6 @@ def make_record(world: World, crowd: Crowd, user_types: np.ndarray, seconds: flo
     record["lifetime"] = decisions.sum() / n_users
     record["seconds"] = seconds
     record["curve"] = curve
-    record["regret_by_state"] = regret.sum(axis=(0, 2))
-    record["decisions_by_state"] = decisions.sum(axis=(0, 2))
+    record["regret_by_state"] = regret.sum(axis=(0, 1))
+    record["decisions_by_state"] = decisions.sum(axis=(0, 1))
     return record

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from abandonbench.engine.loop import ACTIVE, ARRIVED, Crowd, advance
+from abandonbench.engine.loop import ACTIVE, ARRIVED, Batch, Crowd, advance
 from abandonbench.engine.record import make_record
 from abandonbench.engine.world import World, deal_labels, deal_types
 from abandonbench.errors import PolicyError, describe
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from abandonbench.engine.compiling.kernel import Compiler
 
 _USERS, _OUTCOMES, _POLICY = range(3)
-_FIRST_BATCH, _LARGEST_BATCH = 256, 32_768
+_FIRST_BATCH, _LARGEST_BATCH = 256, 131_072
 _QUICK_BATCH_SECONDS = 0.02
 
 
@@ -41,7 +41,7 @@ class Player:
         return make_record(world, run.crowd, run.user_types, run.seconds)
 
     def batches(self, run: "Run", tracing: bool = False) -> Iterator[np.ndarray]:
-        """Play the run, pausing every few hundredths of a second. If `tracing`, yield `[decision, (user, outcome)]`."""
+        """Play the run, pausing every few hundredths of a second. If `tracing`, yield `[decision, (user, entry)]`."""
         policy, compiled = None, False
         try:
             policy = run.build_policy(self.spec)
@@ -50,7 +50,7 @@ class Player:
                 yield from run.batches(self._compile(policy, run), tracing)
             else:
                 step = partial(advance, policy, _as_views(run.world.tables), _as_views(run.crowd))
-                yield from run.batches(lambda draws, trace: step(memoryview(draws), memoryview(trace)), tracing)
+                yield from run.batches(lambda batch: step(_as_views(batch)), tracing)
         except PolicyError:
             raise
         except (Exception, SystemExit) as error:
@@ -78,40 +78,40 @@ class Run:
         self.decisions, self.seconds = 0, 0.0
         scenario, dealer = world.scenario, self._stream(_USERS)
         self.user_types = deal_types(scenario.shares, n_users, dealer)
+        self.action_of_label = deal_labels(scenario, dealer)
         seats = n_users if world.tables.overlapping else 1
         self.crowd = Crowd(
-            counters=np.zeros(2, dtype=np.int64),
-            first_cell=self.user_types * np.uint32(scenario.n_states * scenario.n_actions),
-            action_of_label=deal_labels(scenario, dealer),
+            counters=np.array([0, 0, n_users]),
+            type_offset=self.user_types * scenario.probability[0].size,
+            label_offset=self.action_of_label * world.tables.n_columns * scenario.n_states,
             seat_user=np.zeros(seats, dtype=np.uint32),
             seat_state=np.zeros(seats, dtype=np.uint32),
             seat_label=np.zeros(seats, dtype=np.uint32),
             user_regret=np.zeros(n_users),
-            outcome_count=np.zeros(scenario.probability.size, dtype=np.int64),
+            entry_count=np.zeros(len(world.tables.reward), dtype=np.int64),
         )
 
     def build_policy(self, spec: PolicySpec) -> Any:
         if spec.factory is None:
             raise PolicyError(spec.error)
         if spec.reference:
-            truth = Truth(self.world.scenario, self.user_types, np.argsort(self.crowd.action_of_label))
+            truth = Truth(self.world.scenario, self.user_types, np.argsort(self.action_of_label))
             return spec.factory(truth, **spec.parameters)
         problem = Problem.of(self.world.scenario, len(self.user_types))
         return spec.factory(problem, self._stream(_POLICY), **spec.parameters)
 
-    def batches(self, step: Callable[[np.ndarray, np.ndarray], int], tracing: bool) -> Iterator[np.ndarray]:
+    def batches(self, step: Callable[[Batch], int], tracing: bool) -> Iterator[np.ndarray]:
         """Feed the loop its draws. They are used in order, so the size of a batch never changes a result."""
-        chance, counters = self._stream(_OUTCOMES), self.crowd.counters
-        buffer = np.empty(_LARGEST_BATCH + len(self.crowd.seat_user))
-        trace = np.empty(2 * len(buffer) * tracing, dtype=np.int64)
-        size, spare = _FIRST_BATCH, 0
+        chance, counters = self._stream(_OUTCOMES).bit_generator, self.crowd.counters
+        trace = np.empty(2 * (_LARGEST_BATCH + len(self.crowd.seat_user)) * tracing, dtype=np.int64)
+        size, draws = _FIRST_BATCH, np.empty(0, dtype=np.uint32)
         while counters[ARRIVED] < len(self.user_types) or counters[ACTIVE]:
-            began = time.perf_counter()
-            draws = buffer[: max(spare, size + counters[ACTIVE])]
-            chance.random(out=draws[spare:])
-            used = step(draws, trace)
-            spare = len(draws) - used
-            buffer[:spare] = draws[used:]
+            began, needed = time.perf_counter(), size + int(counters[ACTIVE])
+            if len(draws) < needed:
+                fresh = chance.random_raw((needed - len(draws) + 1) // 2).view(np.uint32)
+                draws = np.concatenate([draws, fresh]) if len(draws) else fresh
+            used = step(Batch(needed, draws, tracing, trace))
+            draws = draws[used:]
             seconds = time.perf_counter() - began
             size = min(4 * size, _LARGEST_BATCH) if seconds < _QUICK_BATCH_SECONDS else math.ceil(size / 2)
             self.decisions += used
@@ -138,7 +138,7 @@ def _explain(error: BaseException, policy: Any, run: Run) -> str:
         code = getattr(inspect.unwrap(policy.act), "__code__", None)
         place = f" ({code.co_filename}, line {code.co_firstlineno}, in act)" if code else ""
         return (
-            f"act returned {local['label']!r} for user {local['seat_user'][local['seat']]} in state "
-            f"{local['seat_state'][local['seat']]}; an action is a whole number from 0 to {allowed[-1]}{place}"
+            f"act returned {local['label']!r} for user {local['user']} in state "
+            f"{local['state']}; an action is a whole number from 0 to {allowed[-1]}{place}"
         )
     return describe(error)

@@ -10,8 +10,9 @@ LIMITS = {
     "users": 2_000_000,
     "runs": 100_000,
     "decisions (users × runs × longest expected lifetime)": 10**11,
+    "rows of a log (users × longest expected lifetime)": 2 * 10**9,
 }
-TYPES, STATES, ACTIONS, OUTCOMES, USERS, RUNS, DECISIONS = LIMITS
+TYPES, STATES, ACTIONS, OUTCOMES, USERS, RUNS, DECISIONS, LOG_ROWS = LIMITS
 
 
 def check_limit(quantity: str, value: float) -> None:

@@ -1,7 +1,6 @@
 """The one model: a population of user types, each a finite absorbing MDP."""
 
 import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from abandonbench.errors import InputError
 from abandonbench.model.limits import check_shape
+from abandonbench.plugins import setting_text
 
 LEFT = 2**31 - 1
 """The next state of a user who has left: far out of any array's range, so that indexing with it fails at once."""
@@ -82,7 +82,7 @@ class Scenario:
         moves = moves[None] if moves.ndim == 3 else moves
         if moves.ndim != 4 or moves.shape[1] != moves.shape[3]:
             raise InputError(f"transition must be [type, state, action, next], not of shape {moves.shape}")
-        check_shape(*moves.shape[:3], 1)
+        check_shape(moves.shape[0], moves.shape[1], moves.shape[2], 1)
         leaving = 1 - moves.sum(axis=-1, keepdims=True)
         # Rows typed or stored in single precision miss 1 by rounding alone, which is no way to leave.
         rounding = 1e-6 if getattr(transition, "dtype", None) == np.float32 else 1e-12
@@ -114,10 +114,7 @@ class Scenario:
     @property
     def label(self) -> str:
         """The name, with the settings that the user changed."""
-        changed = (
-            f"{key}={json.dumps(value, separators=(',', ':'), default=str)}" for key, value in self.settings.items()
-        )
-        return " ".join([self.name, *changed]).replace('"', "")
+        return " ".join([self.name, *(setting_text(key, value) for key, value in self.settings.items())])
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
@@ -181,7 +178,9 @@ class Scenario:
             if np.array_equal(trapped, keeps.any(axis=2)):
                 kind = int(np.argmax(trapped.any(axis=1)))
                 states = np.flatnonzero(trapped[kind])
-                moves = [f"'{self.action_names[np.argmax(keeps[kind, state])]}' in state {state}" for state in states]
+                moves = [
+                    f"'{self.action_names[int(keeps[kind, state].argmax())]}' in state {state}" for state in states
+                ]
                 raise InputError(
                     f"a user of type '{self.type_names[kind]}' can never leave under action "
                     f"{', '.join(moves[:5])}{' …' * (len(moves) > 5)}. Give one of these a chance of leaving."

@@ -128,5 +128,5 @@ def _solve_chains(chance: np.ndarray, target: np.ndarray, paid: np.ndarray, forw
     from scipy import sparse
 
     blocks = sparse.csc_array((weight, (row, row - row % n_states + column)), shape=(paid.size, paid.size))
-    factors = sparse.linalg.splu((sparse.eye_array(paid.size) - blocks).tocsc())
-    return factors.solve(paid.ravel(), trans="T" if forward else "N").reshape(paid.shape)
+    factors = sparse.linalg.splu((sparse.eye_array(paid.size) - (blocks.T if forward else blocks)).tocsc())
+    return factors.solve(paid.ravel()).reshape(paid.shape)

@@ -52,8 +52,9 @@ class IndexPolicy(Policy):
         return self.choose(user * self.stride, stance)
 
     def observe(self, user: int, state: int, action: int, feedback: int, reward: float, next_state: int) -> None:
-        self.pulls[user * self.stride + action] += 1
-        self.total[user * self.stride + action] += (reward - self.reward_min) * self.reward_scale
+        cell = np.uint64(user * self.stride + action)  # unsigned, to skip the test for a negative index
+        self.total[cell] += (reward - self.reward_min) * self.reward_scale
+        self.pulls[cell] += 1
         self.observations += 1
 
     def log_weight(self, direction: float) -> float:

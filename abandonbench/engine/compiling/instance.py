@@ -87,15 +87,19 @@ class _MethodTemplate(AbstractTemplate):
     key = "method"
 
 
+def _as_in_python(kind: Any) -> Any:
+    """Small integers would wrap around, and a literal would compile the method once per value."""
+    return types.int64 if isinstance(kind, types.Integer) and kind != types.uint64 else types.unliteral(kind)
+
+
 class Method(types.BoundFunction):
     def __init__(self, this: Instance, name: str) -> None:
         self.dispatcher = types.Dispatcher(this.layout.jit(this.member(name)))
         super().__init__(type(name, (_MethodTemplate,), {"key": name}), this)
 
     def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        # Literal arguments would compile the method once per value.
-        keywords = {name: types.unliteral(kind) for name, kind in dict(kws).items()}
-        return self.dispatcher.get_call_type(context, (self.this, *map(types.unliteral, args)), keywords).as_method()
+        keywords = {name: _as_in_python(kind) for name, kind in dict(kws).items()}
+        return self.dispatcher.get_call_type(context, (self.this, *map(_as_in_python, args)), keywords).as_method()
 
     def get_impl_key(self, signature: Any) -> Any:
         return self.dispatcher.get_impl_key(signature)
@@ -171,11 +175,9 @@ class _CheckAssignments(rewrites.Rewrite):
 
     def match(self, function: Any, block: Any, typemap: Any, call_types: Any) -> bool:
         for statement in block.find_insts(ir.SetAttr):
-            if isinstance(instance := typemap[statement.target.name], Instance):
-                if reason := _objection(
-                    instance.layout, statement.attr, types.unliteral(typemap[statement.value.name])
-                ):
-                    raise Refusal(f"self.{statement.attr} {reason}", statement.loc)
+            target, given = typemap[statement.target.name], types.unliteral(typemap[statement.value.name])
+            if isinstance(target, Instance) and (reason := _objection(target.layout, statement.attr, given)):
+                raise Refusal(f"self.{statement.attr} {reason}", statement.loc)
         return False
 
 

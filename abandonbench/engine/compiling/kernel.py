@@ -9,13 +9,14 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core import types
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 
 from abandonbench.engine.compiling.explain import explain_failure
 from abandonbench.engine.compiling.functions import Jitter, clone
 from abandonbench.engine.compiling.instance import Method, Storage, StorageType, viewer
 from abandonbench.engine.compiling.layout import Plan, all_built_in, instance_type, take_apart
-from abandonbench.engine.loop import Crowd, Tables, advance
+from abandonbench.engine.loop import Batch, Crowd, Tables, advance
 from abandonbench.engine.source import source_hash
 from abandonbench.errors import PolicyError
 
@@ -29,8 +30,24 @@ def _pack(values: Any) -> Any:
     return Storage(values)
 
 
-def _play(storage: Any, tables: Tables, crowd: Crowd, draws: np.ndarray, trace: np.ndarray) -> int:
-    return advance(view(storage), tables, crowd, draws, trace)
+@intrinsic
+def _bare(typing_context: Any, fields: Any) -> Any:
+    """A named tuple with each array as a pointer, which spares the loop numba's test for negative indices."""
+    kinds = [types.CPointer(kind.dtype) if isinstance(kind, types.Array) else kind for kind in fields]
+    result = types.BaseTuple.from_types(kinds, fields.instance_class)
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = [
+            context.make_array(kind)(context, builder, value).data if isinstance(kind, types.Array) else value
+            for kind, value in zip(fields, cgutils.unpack_tuple(builder, arguments[0]), strict=True)
+        ]
+        return context.make_tuple(builder, result, values)
+
+    return result(fields), generate
+
+
+def _play(storage: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
+    return advance(view(storage), _bare(tables), _bare(crowd), _bare(batch))
 
 
 class Compiler:
@@ -39,8 +56,8 @@ class Compiler:
     def __init__(self) -> None:
         self._kernels: dict[Any, Any] = {}
 
-    def bind(self, policy: Any, tables: Tables, crowd: Crowd) -> Callable[[np.ndarray, np.ndarray], int]:
-        """`advance` on a copy of the policy's attributes, waiting for its draws and trace."""
+    def bind(self, policy: Any, tables: Tables, crowd: Crowd) -> Callable[[Batch], int]:
+        """`advance` on a copy of the policy's attributes, waiting for a batch."""
         plan, values, kinds = take_apart(policy)
         built_in = all_built_in(plan)
         kernels = _BUILT_IN_KERNELS if built_in else self._kernels
@@ -62,7 +79,7 @@ def _compile(plan: Plan, kinds: tuple[Any, ...], built_in: bool, tables: Any, cr
     if not built_in:
         _check_act(instance)
     names = {"advance": jit(advance), "view": viewer(storage, instance)}
-    signature = (storage, tables, crowd, types.float64[::1], types.int64[::1])
+    signature = (storage, tables, crowd, numba.typeof(Batch(0, np.empty(0, np.uint32), False, np.empty(0, np.int64))))
     return _packer(values), _entry_point(_play, names, signature, tag, built_in)
 
 

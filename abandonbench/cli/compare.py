@@ -1,0 +1,52 @@
+import enum
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import deliver, only_results_on_stdout
+
+
+class PlotKind(enum.StrEnum):
+    AUTO = "auto"
+    RATIO = "ratio"
+    REGRET = "regret"
+    STATES = "states"
+
+
+def command(
+    scenario: options.ScenariosOption,
+    more_scenarios: Annotated[list[str] | None, typer.Argument(metavar="[SCENARIO]...", hidden=True)] = None,
+    policy: options.PoliciesOption = None,
+    settings: options.SetOption = None,
+    users: options.UsersOption = None,
+    runs: options.RunsOption = None,
+    seed: options.SeedOption = 0,
+    jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
+    output_format: options.FormatOption = options.Format.TABLE,
+    plot: options.PlotOption = None,
+    plot_kind: Annotated[PlotKind, typer.Option(help="Reward ratios, regret by users, or by state.")] = PlotKind.AUTO,
+    save: options.SaveOption = None,
+    cache: options.CacheOption = options.Cache.AUTO,
+) -> None:
+    """Run policies on scenarios and print a leaderboard."""
+    from abandonbench.api.compare import compare
+    from abandonbench.engine.workers import Workers
+    from abandonbench.plugins import parse_settings
+    from abandonbench.report.figures import check_plot_path
+
+    if plot:
+        check_plot_path(plot)
+    with only_results_on_stdout():
+        results = compare(
+            [*scenario, *(more_scenarios or [])],
+            policy,
+            settings=parse_settings(settings or []),
+            users=users,
+            runs=runs,
+            seed=seed,
+            jobs=Workers(jobs, scheduler, isolated=True),
+            cache=cache.value,
+        )
+    deliver(results, output_format, save, plot, plot_kind)

@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import only_results_on_stdout, print_as
+from abandonbench.files import write_text
+
+
+def command(
+    scenario: options.ScenarioArgument,
+    settings: options.SetOption = None,
+    output_format: options.FormatOption = options.Format.TABLE,
+    rules: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the optimal rules as CSV.")] = None,
+) -> None:
+    """Solve a scenario exactly: is a bandit enough?"""
+    from abandonbench.api.inspect import inspect
+    from abandonbench.plugins import parse_settings
+
+    with only_results_on_stdout():
+        inspection = inspect(scenario, settings=parse_settings(settings or []))
+    print_as(inspection, output_format)
+    if rules:
+        write_text(rules, inspection.to_csv())

@@ -1,0 +1,55 @@
+"""Options that several commands share."""
+
+import enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(enum.StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+
+
+class Cache(enum.StrEnum):
+    AUTO = "auto"
+    REUSE = "reuse"
+    OFF = "off"
+
+
+_SCENARIO = "A name from `list`, a TOML file, or mine.py:make."
+_SPEC = "ulcb, ulcb:c=0,graded=true, mine.py:Mine or mine.py:Mine:alpha=2."
+
+ScenarioArgument = Annotated[str, typer.Argument(metavar="SCENARIO", help=_SCENARIO)]
+ScenarioOption = Annotated[str, typer.Option("--scenario", "-s", metavar="SCENARIO", help=_SCENARIO)]
+ScenariosOption = Annotated[
+    list[str], typer.Option("--scenario", "-s", metavar="SCENARIO", help=f"{_SCENARIO} Repeats.")
+]
+SuiteScenariosOption = Annotated[
+    list[str] | None, typer.Option("--scenario", "-s", metavar="NAME", help="Only this scenario of the suite. Repeats.")
+]
+SpecArgument = Annotated[str, typer.Argument(metavar="SPEC", help=_SPEC)]
+PolicyOption = Annotated[str, typer.Option("--policy", "-p", metavar="SPEC", help=_SPEC)]
+PoliciesOption = Annotated[
+    list[str] | None, typer.Option("--policy", "-p", metavar="SPEC", help=f"{_SPEC} Repeats. Default: all but oracle.")
+]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario's setting. Repeats.")
+]
+UsersOption = Annotated[int | None, typer.Option(metavar="N", help="Users per run. Default: the scenario's.")]
+RunsOption = Annotated[int | None, typer.Option(metavar="N", help="Independent runs. Default: the scenario's.")]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="The numbers depend on this alone.")]
+JobsOption = Annotated[
+    int | None, typer.Option("--jobs", "-j", metavar="N", help="Worker processes. Default: all cores.")
+]
+SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="What standard output gets.")]
+CacheOption = Annotated[
+    Cache, typer.Option(case_sensitive=False, help="Reuse finished runs of built-ins (auto), plugins too, or none.")
+]
+PlotOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a plot: .png, .svg or .pdf.")]
+SaveOption = Annotated[Path | None, typer.Option(metavar="FILE", help="Also save every run's numbers, as JSON.")]

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import only_results_on_stdout, tell
+
+
+def command(
+    scenario: options.ScenarioOption,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="LOG", help=".csv, .tsv, .csv.gz or .parquet.")],
+    policy: options.PolicyOption = "random",
+    settings: options.SetOption = None,
+    users: options.UsersOption = None,
+    seed: options.SeedOption = 0,
+) -> None:
+    """Write the log of one run of a policy on a scenario."""
+    from abandonbench.api.simulate import simulate_to_file
+    from abandonbench.plugins import parse_settings
+
+    with only_results_on_stdout():
+        rows = simulate_to_file(
+            output, scenario, policy, settings=parse_settings(settings or []), users=users, seed=seed
+        )
+    tell(f"Wrote {rows:,} decisions to {output}.")

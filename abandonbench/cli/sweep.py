@@ -1,0 +1,50 @@
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import deliver, only_results_on_stdout
+from abandonbench.errors import InputError
+
+
+def command(
+    scenario: options.ScenarioOption,
+    vary: Annotated[
+        list[str], typer.Option(metavar="KEY=V1,V2", help="states=4,6,8 or ulcb.c=0,4. Repeats, making a grid.")
+    ],
+    policy: options.PoliciesOption = None,
+    settings: options.SetOption = None,
+    users: options.UsersOption = None,
+    runs: options.RunsOption = None,
+    seed: options.SeedOption = 0,
+    jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
+    output_format: options.FormatOption = options.Format.TABLE,
+    plot: options.PlotOption = None,
+    save: options.SaveOption = None,
+    cache: options.CacheOption = options.Cache.AUTO,
+) -> None:
+    """Compare at each value of a setting or a parameter."""
+    from abandonbench.api.sweep import sweep
+    from abandonbench.engine.workers import Workers
+    from abandonbench.plugins import parse_settings
+    from abandonbench.report.figures import check_plot_path
+
+    if plot:
+        check_plot_path(plot)
+    pairs = [pair.partition("=") for pair in vary]
+    if not all(key and values for key, _, values in pairs):
+        raise InputError("--vary takes KEY=V1,V2, as in states=4,6,8 or ulcb.c=0,4")
+    with only_results_on_stdout():
+        results = sweep(
+            scenario,
+            parse_settings([f"{key}=[{values}]" for key, _, values in pairs]),
+            policy,
+            settings=parse_settings(settings or []),
+            users=users,
+            runs=runs,
+            seed=seed,
+            jobs=Workers(jobs, scheduler, isolated=True),
+            cache=cache.value,
+        )
+    deliver(results, output_format, save, plot)
