@@ -7,7 +7,22 @@ from typing import Annotated
 
 import typer
 
-from abandonbench.cli import catalogue, compare, fit, import_dataset, inspect, simulate, sweep
+from abandonbench.cli import (
+    catalogue,
+    check,
+    compare,
+    fit,
+    import_dataset,
+    inspect,
+    leaderboard,
+    new,
+    report,
+    reproduce,
+    simulate,
+    submit,
+    sweep,
+    verify,
+)
 from abandonbench.cli.output import tell
 from abandonbench.errors import InputError, PolicyError
 from abandonbench.version import __version__
@@ -23,9 +38,16 @@ app.command("compare")(compare.command)
 app.command("list")(catalogue.command)
 app.command("inspect")(inspect.command)
 app.command("sweep")(sweep.command)
+app.command("reproduce")(reproduce.command)
 app.command("import")(import_dataset.command)
 app.command("fit")(fit.command)
 app.command("simulate")(simulate.command)
+app.command("new")(new.command)
+app.command("check")(check.command)
+app.command("submit")(submit.command)
+app.command("verify")(verify.command)
+app.command("leaderboard")(leaderboard.command)
+app.command("report")(report.command)
 
 
 def _print_version(wanted: bool) -> None:

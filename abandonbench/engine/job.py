@@ -166,7 +166,7 @@ class _Job:
 
     def finish(self, future: Future[Any], cell: Cell, runs: list[int]) -> None:
         if error := future.exception():
-            cell.error = cell.error or (str(error) if isinstance(error, PolicyError) else _crash(error))
+            cell.error = cell.error or crash_message(error)
             self.waiting[cell].clear()
             return
         records = dict(zip(runs, future.result(), strict=True))
@@ -185,7 +185,9 @@ class _Job:
         return Status(done, total, work / n_lanes, list(dict.fromkeys(starting)))
 
 
-def _crash(error: BaseException) -> str:
+def crash_message(error: BaseException) -> str:
+    if isinstance(error, PolicyError):
+        return str(error)
     if type(error).__name__ in ("TerminatedWorkerError", "KilledWorker"):
         return "its worker process died: a crash in native code, an exit, or too little memory"
     return f"its worker failed: {type(error).__name__}: {error}"

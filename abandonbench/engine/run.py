@@ -42,9 +42,9 @@ class Player:
 
     def batches(self, run: "Run", tracing: bool = False) -> Iterator[np.ndarray]:
         """Play the run, pausing every few hundredths of a second. If `tracing`, yield `[decision, (user, entry)]`."""
-        policy, compiled = None, False
+        compiled = False
         try:
-            policy = run.build_policy(self.spec)
+            run.policy = policy = run.build_policy(self.spec)
             compiled = asks_for_compiling(policy) and not self.interpreted
             if compiled:
                 yield from run.batches(self._compile(policy, run), tracing)
@@ -56,7 +56,7 @@ class Player:
         except (Exception, SystemExit) as error:
             if compiled:
                 self._replay_interpreted(run)
-            raise PolicyError(_explain(error, policy, run)) from error
+            raise PolicyError(_explain(error, run)) from error
 
     def _compile(self, policy: Any, run: "Run") -> Callable[..., int]:
         from abandonbench.engine.compiling.kernel import Compiler
@@ -76,6 +76,7 @@ class Run:
     def __init__(self, world: World, n_users: int, seed: int, number: int) -> None:
         self.world, self.seed, self.number = world, seed, number
         self.decisions, self.seconds = 0, 0.0
+        self.policy: Any = None
         scenario, dealer = world.scenario, self._stream(_USERS)
         self.user_types = deal_types(scenario.shares, n_users, dealer)
         self.action_of_label = deal_labels(scenario, dealer)
@@ -128,14 +129,14 @@ def _as_views(arrays: Any) -> Any:
     return type(arrays)(*(memoryview(each) if isinstance(each, np.ndarray) else each for each in arrays))
 
 
-def _explain(error: BaseException, policy: Any, run: Run) -> str:
+def _explain(error: BaseException, run: Run) -> str:
     deepest = error.__traceback__
     while deepest and deepest.tb_next:
         deepest = deepest.tb_next
     local = deepest.tb_frame.f_locals if deepest and deepest.tb_frame.f_code is advance.__code__ else {}
     allowed = range(run.world.scenario.n_actions)
     if "label" in local and not (isinstance(local["label"], int | np.integer) and local["label"] in allowed):
-        code = getattr(inspect.unwrap(policy.act), "__code__", None)
+        code = getattr(inspect.unwrap(run.policy.act), "__code__", None)
         place = f" ({code.co_filename}, line {code.co_firstlineno}, in act)" if code else ""
         return (
             f"act returned {local['label']!r} for user {local['user']} in state "

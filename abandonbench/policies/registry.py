@@ -80,25 +80,25 @@ class PolicySpec:
     def _given_by_engine(self) -> int:
         return 1 if self.reference else 2
 
-    def with_parameters(self, parameters: Mapping[str, Any]) -> "PolicySpec":
+    def with_parameters(self, parameters: Mapping[str, Any], replacing: bool = False) -> "PolicySpec":
         if self.factory is None:
             return self
         try:
-            matched = plugins.match_settings(
-                "parameter", {**self.parameters, **parameters}, self.factory, self._given_by_engine
-            )
+            given = parameters if replacing else {**self.parameters, **parameters}
+            matched = plugins.match_settings("parameter", given, self.factory, self._given_by_engine)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
         return replace(self, parameters=matched)
 
     def source_hash(self) -> str:
-        """A hash of the files that define the class and its bases, or of the package that it lives in."""
+        """A hash of the files that define the class and its bases. For a plugin in a package, of that whole package."""
         parts = inspect.getmro(self.factory) if inspect.isclass(self.factory) else [self.factory]
-        modules = {sys.modules.get(getattr(part, "__module__", "")) for part in parts}
+        modules = [sys.modules.get(getattr(part, "__module__", "")) for part in parts]
         files = {Path(name) for module in modules if (name := getattr(module, "__file__", None))}
-        module = sys.modules.get(getattr(self.factory, "__module__", ""))
-        if module and module.__package__ not in (None, "", "abandonbench.policies"):
-            files |= set(Path(module.__file__ or "").parent.glob("*.py"))
+        if modules[0] and modules[0].__package__ not in (None, "", "abandonbench.policies"):
+            files |= set(Path(modules[0].__file__ or "").parent.rglob("*.py"))
+        if not is_built_in(self.factory):
+            files = {path for path in files if not path.is_relative_to(Path(__file__).parent)}
         sources = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files if path.is_file())
         return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
 

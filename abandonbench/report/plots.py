@@ -9,6 +9,7 @@ import numpy as np
 from abandonbench.engine.record import checkpoints
 from abandonbench.errors import InputError, unknown
 from abandonbench.report.figures import new_figure
+from abandonbench.report.numbers import number
 from abandonbench.report.palette import styles
 from abandonbench.report.standings import METRIC_TITLES
 from abandonbench.results.rows import Row, Setting, Standings
@@ -34,8 +35,14 @@ def plot_standings(tables: Sequence[Standings], kind: str) -> "Figure":
     height = max(3.2, 1.3 + 0.25 * max(len(table.finished) for table in tables))
     with new_figure(6.4 * min(len(tables), 2), height * math.ceil(len(tables) / 2)) as figure:
         for axes, table in zip(panels(figure, len(tables), 2), tables, strict=True):
-            ratios = kind == "ratio" or (kind == "auto" and table.setting.metric == "reward_ratio")
-            (draw_ratios if ratios and table.setting.lines else draw_curves)(axes, table.finished)
+            rows, metric = table.finished, table.setting.metric
+            metric = (
+                "reward_ratio" if kind == "ratio" and table.setting.lines else "regret" if kind == "regret" else metric
+            )
+            if metric == "regret" and rows[0].has("curve"):
+                draw_curves(axes, rows)
+            else:
+                draw_bars(axes, rows, metric)
     return figure
 
 
@@ -58,34 +65,36 @@ def shared_legend(figure: "Figure") -> None:
     figure.legend(handles.values(), handles, loc="outside right center", frameon=False, handlelength=3)
 
 
-def draw_ratios(axes: "Axes", rows: Sequence[Row]) -> None:
+def draw_bars(axes: "Axes", rows: Sequence[Row], metric: str) -> None:
     setting, look = rows[0].setting, styles([row.policy for row in rows])
-    ratios = np.array([row.estimate("reward_ratio") for row in rows])
+    estimates = np.array([row.estimate(metric) for row in rows])
     axes.barh(
         range(len(rows)),
-        ratios[:, 0],
-        xerr=_whiskers(ratios),
+        estimates[:, 0],
+        xerr=_whiskers(estimates),
         color=[look[row.policy]["color"] for row in rows],
         hatch=["///" if row.reference else "" for row in rows],
-        error_kw={"ecolor": "0.35", "elinewidth": 1, "capsize": 3},
+        error_kw={"ecolor": "0.45", "elinewidth": 1, "capsize": 3},
     )
     axes.set_yticks(range(len(rows)), [row.policy + " *" * row.reference for row in rows])
     values = axes.secondary_yaxis("right")
-    values.set_yticks(range(len(rows)), [f"{mean:.3f}" for mean in ratios[:, 0]])
+    values.set_yticks(range(len(rows)), [number(mean, 3 * (metric != "regret")) for mean in estimates[:, 0]])
     values.tick_params(length=0)
-    if lines := setting.lines:
+    if metric == "reward_ratio" and (lines := setting.lines):
         axes.axvline(lines.best_fixed, linestyle=":", label="one fixed action", **_GUIDE)
         axes.axvline(lines.best_fixed_per_type, linestyle="--", label="one per type", **_GUIDE)
         axes.axvline(lines.best_by_state, linestyle="-.", label="one per state", **_GUIDE)
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, borderaxespad=0.1)
-    footnote = "; * sees the true model" * any(row.reference for row in rows)
-    axes.set(xlabel=f"reward ratio (1 is optimal{footnote})", ylim=(len(rows) - 0.4, -0.6))
-    axes.set_xlim(right=1.01)
-    axes.set_title(setting.label, pad=20)
+        axes.set_xlim(right=1.01)
+    elif _spread(rows) > _WIDE_RANGE:
+        axes.set_xscale("symlog", linthresh=1)
+    footnote = " (* sees the true model)" * any(row.reference for row in rows)
+    axes.set(xlabel=METRIC_TITLES[metric] + footnote, ylim=(len(rows) - 0.4, -0.6))
+    axes.set_title(setting.label, pad=20 if metric == "reward_ratio" else None)
     axes.grid(axis="y", visible=False)
 
 
-def draw_curves(axes: "Axes", rows: Sequence[Row], per_log: bool = False, legend: bool = True) -> None:
+def draw_curves(axes: "Axes", rows: Sequence[Row], per_log: bool = False) -> None:
     """Regret against users, or with `per_log` regret over the logarithm of users, beside the asymptotic slopes."""
     setting, look = rows[0].setting, styles([row.policy for row in rows])
     users = checkpoints(setting.users)
@@ -103,8 +112,7 @@ def draw_curves(axes: "Axes", rows: Sequence[Row], per_log: bool = False, legend
         axes.plot(users, slope * np.log(users) * scale, label=f"{name}: {slope:.3g} log K", linestyle=dashes, **_GUIDE)
     axes.set(xscale="log", xlabel="users K", ylabel="regret / log K" if per_log else "regret", title=setting.label)
     _scale_for_regret(axes, rows)
-    if legend:
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=3)
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, handlelength=3)
 
 
 def draw_sweep(axes: "Axes", key: str, metric: str, series: Series) -> None:

@@ -61,9 +61,13 @@ class Row:
     reference: bool = False
     error: str = ""
 
+    def has(self, metric: str) -> bool:
+        """A leaderboard entry keeps only some of a record's fields."""
+        return metric in (self.records.dtype.names or ())
+
     def estimate(self, metric: str) -> Estimate:
         """Gaps can sum to more than the optimum in a run, but a mean beyond what is possible is noise."""
-        result = estimate(self.records[metric])
+        result = estimate(self.records[metric] if self.has(metric) else np.empty(0))
         if metric == "reward_ratio":
             return result.clipped(-np.inf if self.setting.negative_rewards else 0, 1)
         never_negative = metric == "regret" or not self.setting.negative_rewards

@@ -1,0 +1,62 @@
+"""Any scenario as a Gymnasium environment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from abandonbench.errors import InputError
+from abandonbench.model.scenario import LEFT
+from abandonbench.model.solver import solve
+from abandonbench.scenarios.registry import ScenarioLike, load_scenario
+
+try:
+    import gymnasium
+except ImportError:
+    raise InputError("an environment needs Gymnasium. Install abandonbench with the extra [gym].") from None
+
+ENVIRONMENT_ID = "abandonbench/Scenario-v0"
+
+
+class ScenarioEnv(gymnasium.Env[int, int]):
+    """An episode is the life of one user, whose type stays hidden. Actions keep the scenario's own labels.
+
+    The observation is the state, or `n_states` once the user has left. A step's `info` has its `feedback` and its
+    `gap`; an episode's gaps add up to its regret.
+    """
+
+    def __init__(self, scenario: ScenarioLike, settings: Mapping[str, Any] | None = None) -> None:
+        self._scenario = load_scenario(scenario, **settings or {})
+        self._gaps = solve(self._scenario).gaps
+        self._cumulative = self._scenario.probability.cumsum(axis=-1)
+        self._type, self._state = 0, LEFT
+        self.observation_space = gymnasium.spaces.Discrete(self._scenario.n_states + 1)  # type: ignore[assignment]
+        self.action_space = gymnasium.spaces.Discrete(self._scenario.n_actions)  # type: ignore[assignment]
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._type = self._draw(np.cumsum(self._scenario.shares))
+        self._state = self._scenario.start
+        return self._state, {}
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if self._state == LEFT:
+            raise gymnasium.error.ResetNeeded("there is no user. Call reset() for the next one.")
+        if not self.action_space.contains(action):
+            raise gymnasium.error.InvalidAction(f"{action!r} is not in {self.action_space}")
+        scenario, cell = self._scenario, (self._type, self._state, int(action))
+        outcome = (*cell, self._draw(self._cumulative[cell]))
+        self._state = int(scenario.next_state[outcome])
+        info = {"gap": float(self._gaps[cell]), "feedback": int(scenario.feedback[outcome])}
+        return min(self._state, scenario.n_states), float(scenario.reward[outcome]), self._state == LEFT, False, info
+
+    def _draw(self, cumulative: np.ndarray) -> int:
+        return int(cumulative.searchsorted(self.np_random.random() * cumulative[-1], side="right"))
+
+
+gymnasium.register(ENVIRONMENT_ID, f"{__name__}:ScenarioEnv", order_enforce=False, disable_env_checker=True)
+
+
+def make_env(scenario: ScenarioLike, *, settings: Mapping[str, Any] | None = None) -> gymnasium.Env[int, int]:
+    """A Gymnasium environment in which each episode is one user of the scenario."""
+    return gymnasium.make(ENVIRONMENT_ID, scenario=scenario, settings=settings)

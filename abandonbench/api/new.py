@@ -1,0 +1,32 @@
+"""A plugin package to start from."""
+
+import keyword
+import re
+from pathlib import Path
+from string import Template
+
+from abandonbench.errors import InputError
+from abandonbench.files import PathLike, write_text
+from abandonbench.policies.registry import ALIASES, BUILT_IN
+
+
+def new(name: str, parent: PathLike = ".") -> Path:
+    """Write an installable package for the policy `name` into a new folder of that name, and return the folder."""
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]{0,40}([-_][A-Za-z0-9]{1,40}){0,5}", name):
+        raise InputError(f"'{name}' will not do as a name. Use letters, digits and hyphens, as in my-policy.")
+    if name.lower() in (*BUILT_IN, *ALIASES):
+        raise InputError(f"'{name}' is a built-in policy. Choose another name.")
+    folder, words = Path(parent) / name, re.split("[-_]", name.lower())
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} exists already. Choose another name, or move it away.")
+    cls, module = "".join(map(str.capitalize, words)), "_".join(["abandonbench", *words])
+    values = {"name": name.lower(), "module": module, "cls": cls + "Policy" * keyword.iskeyword(cls)}
+    for target, template in {
+        "pyproject.toml": "pyproject.toml",
+        "README.md": "README.md",
+        f"{module}/__init__.py": "policy.py",
+        "tests/test_policy.py": "test_policy.py",
+    }.items():
+        text = (Path(__file__).parent / "template" / f"{template}.txt").read_text(encoding="utf-8")
+        write_text(folder / target, Template(text).substitute(values))
+    return folder

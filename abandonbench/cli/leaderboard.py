@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import print_as
+
+
+def command(
+    scenario: options.SuiteScenariosOption = None,
+    folder: Annotated[
+        Path | None, typer.Option("--folder", metavar="FOLDER", help="More entries. Default: ./leaderboards.")
+    ] = None,
+    output_format: options.FormatOption = options.Format.TABLE,
+) -> None:
+    """Print the official standings, without simulating."""
+    from abandonbench.api.leaderboard import leaderboard
+
+    print_as(leaderboard(scenario, folder=folder), output_format)

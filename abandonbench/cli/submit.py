@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from abandonbench.cli import options
+from abandonbench.cli.output import only_results_on_stdout, print_parts
+
+
+def command(
+    policy: options.SpecArgument,
+    scenario: options.SuiteScenariosOption = None,
+    folder: Annotated[Path, typer.Option("--folder", metavar="FOLDER", help="Where the entry goes.")] = Path(
+        "leaderboards"
+    ),
+    jobs: options.JobsOption = None,
+    scheduler: options.SchedulerOption = None,
+    cache: options.CacheOption = options.Cache.AUTO,
+) -> None:
+    """Score a policy on the official suite and write its entry."""
+    from abandonbench.api.submit import submit
+    from abandonbench.engine.workers import Workers
+
+    with only_results_on_stdout():
+        workers = Workers(jobs, scheduler, isolated=True)
+        submission = submit(policy, scenario, folder=folder, jobs=workers, cache=cache.value)
+    print_parts(submission.parts())

@@ -1,0 +1,73 @@
+"""Playing a policy in a fresh process and watching what it does, for `check`."""
+
+import hashlib
+import pickle
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from abandonbench.engine.job import crash_message
+from abandonbench.engine.run import Player, Run
+from abandonbench.engine.shipping import pack_policy, unpack_policy
+from abandonbench.engine.workers import LocalWorker
+from abandonbench.engine.world import World
+from abandonbench.errors import PolicyError
+from abandonbench.model.scenario import Scenario
+from abandonbench.policies.base import asks_for_compiling
+from abandonbench.policies.registry import PolicySpec
+
+Trial = tuple[Scenario, int]
+"""A scenario, at its own number of users, and the number of a run."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    error: str = ""
+    history: str = ""
+    """A hash of every decision and outcome."""
+    regret: float = 0.0
+    seconds_per_decision: float = 0.0
+    wants_compiling: bool = False
+    used_global_random: bool = False
+
+
+def watch(policy: PolicySpec, trials: Sequence[Trial], interpreted: bool) -> list[Observation]:
+    """Play the trials in order, in one new process."""
+    worker = LocalWorker()
+    try:
+        future = worker.submit(_watch_here, pack_policy(policy), trials, interpreted)
+        error = future.exception()
+        return [Observation(crash_message(error))] * len(trials) if error else future.result()
+    finally:
+        worker.shutdown(wait=worker.busy)
+
+
+def _watch_here(packed: bytes, trials: Sequence[Trial], interpreted: bool) -> list[Observation]:
+    player = Player(unpack_policy(packed), interpreted)
+    observations: list[Observation] = []
+    for scenario, number in trials:
+        uncompilable = observations and observations[-1].error.startswith("cannot be compiled")
+        observations.append(observations[-1] if uncompilable else _observe(player, scenario, number))
+    return observations
+
+
+def _observe(player: Player, scenario: Scenario, number: int) -> Observation:
+    run, history, before = Run(World.of(scenario), scenario.users, 0, number), hashlib.sha256(), _global_random()
+    try:
+        for trace in player.batches(run, tracing=True):
+            history.update(trace.tobytes())
+    except PolicyError as error:
+        return Observation(str(error))
+    return Observation(
+        history=history.hexdigest(),
+        regret=float(run.crowd.user_regret.sum()),
+        seconds_per_decision=run.seconds / run.decisions,
+        wants_compiling=asks_for_compiling(run.policy),
+        used_global_random=_global_random() != before,
+    )
+
+
+def _global_random() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002

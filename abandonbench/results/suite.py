@@ -1,0 +1,40 @@
+"""The official suite: the shipped scenarios at fixed versions, sizes and seed."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from abandonbench.errors import InputError, unknown
+from abandonbench.model.scenario import Scenario
+from abandonbench.results.rows import Setting
+from abandonbench.scenarios.registry import load_scenario
+
+SEED = 2027  # not the default of `compare`, so that everyday tuning does not meet the official users
+RUNS = 30
+SUITE = {  # version and users
+    "movielens": (1, 2000),
+    "movielens-flat": (1, 2000),
+    "talkingdata": (1, 2000),
+    "synthetic": (1, 2000),
+    "newsletter": (1, 2000),
+    "maba": (1, 20_000),
+    "maba-soft": (1, 20_000),
+    "maba-graded": (1, 20_000),
+}
+
+
+def suite_names(chosen: Sequence[str] | str | None) -> list[str]:
+    wanted = [name.lower() for name in ([chosen] if isinstance(chosen, str) else chosen or SUITE)]
+    for name in wanted:
+        if name not in SUITE:
+            raise InputError(unknown("scenario of the suite", name, SUITE))
+    return [name for name in SUITE if name in wanted]
+
+
+@cache
+def suite_scenario(name: str) -> Scenario:
+    return load_scenario(name)
+
+
+@cache
+def suite_setting(name: str) -> Setting:
+    return Setting.of(suite_scenario(name), SUITE[name][1], RUNS, SEED)

@@ -1,0 +1,37 @@
+"""Small scenarios of every shape that a policy must survive."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from abandonbench.model.families import patience_scenario
+from abandonbench.model.scenario import Scenario
+from abandonbench.scenarios.registry import load_scenario
+
+_USERS = 40
+
+
+def edge_cases() -> dict[str, Scenario]:
+    rng = np.random.default_rng(0)
+    transition = 0.85 * rng.dirichlet(np.full(6, 0.3), size=(2, 6, 3))
+    transition[:, 0] = 0  # a state that everybody leaves from
+
+    def patience(states: int, won: list[float], lost: list[float]) -> Scenario:
+        negative = np.broadcast_to(np.linspace(0.2, 0.7, len(won)), (1, states, len(won)))
+        return patience_scenario(p_negative=negative, p_leave=0.15, reward_positive=won, reward_negative=lost)
+
+    cases = {
+        "overlapping users": load_scenario("synthetic"),
+        "one user after another": load_scenario("maba-soft"),
+        "many actions": load_scenario("synthetic", actions=25),
+        "many states": load_scenario("maba-graded", memory=6, means=[0.6, 0.5]),
+        "one state": patience(1, [1, 2], [0, 0]),
+        "one action": load_scenario("synthetic", actions=1),
+        "equal arms": load_scenario("maba-soft", means=[0.5, 0.5, 0.5]),
+        "arms that never pay": load_scenario("maba", means=[0, 0]),
+        "no rewards at all": patience(3, [0, 0], [0, 0]),
+        "negative rewards": patience(3, [1, -0.5, -1], [-2, -3, -1]),
+        "transitions that depend on the action": Scenario.from_arrays(transition, rng.random((2, 6, 3)), start=2),
+    }
+    sized = {name: replace(scenario, users=_USERS) for name, scenario in cases.items()}
+    return sized | {"one user": load_scenario("synthetic", users=1)}
