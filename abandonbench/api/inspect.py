@@ -47,7 +47,7 @@ class Inspection(Display):
         ]
 
     def parts(self) -> Sequence[Table | str]:
-        parts = [
+        parts: list[Table | str | None] = [
             inspection.heading(self.scenario),
             inspection.optimum_table(self.scenario, self.solution, self.lifetimes),
             self.constants and inspection.wang_table(self.scenario, self.constants),

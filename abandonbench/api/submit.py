@@ -40,7 +40,8 @@ class Submission(Results):
     def next_steps(self) -> str:
         replay = f"abandonbench verify {self.path}"
         if not self.policy.registered:
-            replay += f" --policy {self.policy.label}\n     Others can replay only an installed package; `abandonbench new` starts one."
+            replay += f" --policy {self.policy.label}\n"
+            replay += "     Others can replay only an installed package; `abandonbench new` starts one."
         return (
             f"Wrote {self.path}. To enter it on the public leaderboard:\n"
             f"  1. Replay it: {replay}\n"

@@ -126,7 +126,7 @@ class Run:
 
 
 def _as_views(arrays: Any) -> Any:
-    return type(arrays)(*(memoryview(each) if isinstance(each, np.ndarray) else each for each in arrays))
+    return type(arrays)(*(each.data if isinstance(each, np.ndarray) else each for each in arrays))
 
 
 def _explain(error: BaseException, run: Run) -> str:

@@ -26,9 +26,22 @@ class Seats:
 
 
 def doubled(table: np.ndarray) -> np.ndarray:
-    """The table with as many rows again, all zero."""
+    """The table with as many rows again, all zero.
+
+    Call this from a method named `grow`, and hold no view of the old table across that call. In return, compiled code
+    reads the table without counting references.
+    """
     grown = np.zeros((2 * len(table),) + table.shape[1:], table.dtype)  # noqa: RUF005 - numba cannot unpack here
-    old, new = table.ravel(), grown.ravel()
-    for cell in range(len(old)):  # a slice assignment takes seconds to compile
-        new[cell] = old[cell]
+    copy_into(grown.ravel(), table.ravel())
     return grown
+
+
+def copy_into(target: np.ndarray, source: np.ndarray) -> None:
+    for place in range(len(source)):  # a slice assignment takes seconds to compile
+        target[place] = source[place]
+
+
+def zero(table: np.ndarray) -> None:
+    flat = table.ravel()
+    for place in range(len(flat)):  # compiled, `fill` is several times slower
+        flat[place] = 0

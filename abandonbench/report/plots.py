@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 KINDS = ("auto", "ratio", "regret", "states")
 _WIDE_RANGE = 30  # past this ratio between policies, regret needs a logarithmic axis
+_WHISKER: dict[str, Any] = {"ecolor": "0.45", "elinewidth": 1}
 _GUIDE: dict[str, Any] = {"color": "0.25", "linewidth": 0.9}
 
 Series = Mapping[str, Sequence[tuple[Any, Row]]]
@@ -74,7 +75,7 @@ def draw_bars(axes: "Axes", rows: Sequence[Row], metric: str) -> None:
         xerr=_whiskers(estimates),
         color=[look[row.policy]["color"] for row in rows],
         hatch=["///" if row.reference else "" for row in rows],
-        error_kw={"ecolor": "0.45", "elinewidth": 1, "capsize": 3},
+        error_kw=_WHISKER | {"capsize": 3},
     )
     axes.set_yticks(range(len(rows)), [row.policy + " *" * row.reference for row in rows])
     values = axes.secondary_yaxis("right")
@@ -142,8 +143,8 @@ def _plot_states(rows: Sequence[Row]) -> "Figure":
         for axes, row in zip(all_axes, rows, strict=True):
             regret, colour = row.records["regret_by_state"], styles([row.policy])[row.policy]["color"]
             mean, margin = regret.mean(axis=0), np.nan_to_num(margin_of_error(regret))
-            whiskers = {"yerr": [np.minimum(margin, mean), margin], "error_kw": {"ecolor": "0.35", "elinewidth": 0.8}}
-            axes.bar(range(len(mean)), mean, color=colour, linewidth=0, **whiskers)
+            whiskers = [np.minimum(margin, mean), margin]
+            axes.bar(range(len(mean)), mean, color=colour, linewidth=0, yerr=whiskers, error_kw=_WHISKER)
             axes.set_title(f"{row.setting.label}\n" * several + row.policy)
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
             axes.grid(axis="x", visible=False)

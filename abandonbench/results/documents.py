@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -123,7 +123,7 @@ def read_rows(path: PathLike) -> list[Row]:
 
 def _setting(keys: dict[str, Any]) -> Setting:
     lines, slopes = keys["lines"] and ReferenceLines(**keys["lines"]), keys["slopes"] and Slopes(**keys["slopes"])
-    return Setting(**keys | {"lines": lines, "slopes": slopes})
+    return replace(Setting(**keys), lines=lines, slopes=slopes)
 
 
 def _row(keys: dict[str, Any], setting: Setting) -> Row:

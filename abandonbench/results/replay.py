@@ -39,4 +39,4 @@ def judge_fresh(claimed: Row, fresh: Row, alpha: float) -> str:
         return ""
     metric = claimed.setting.metric
     stated, found = claimed.records[metric].mean(), fresh.records[metric].mean()
-    return f"mean {metric} is {stated:.6g} in the entry and {found:.6g} on fresh seeds, so it looks tuned to the official ones"
+    return f"mean {metric} is {stated:.6g} in the entry and {found:.6g} on fresh seeds: it looks tuned"

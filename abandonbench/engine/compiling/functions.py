@@ -7,7 +7,8 @@ from typing import Any
 
 import numba
 
-_INLINED = ("act", "observe", "advance")
+_ALWAYS_INLINED, _RARELY_CALLED = ("act", "observe", "advance"), ("grow", "doubled")
+_SHORT = 14  # lines
 _NUMBA_KNOWS = ("numpy", "numba", "scipy", "math", "random", "operator", "heapq", "builtins")
 
 
@@ -27,6 +28,12 @@ def code_objects(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from code_objects(constant)
 
 
+def _worth_inlining(function: Any) -> bool:
+    """A call passes each array as seven or more arguments, and LLVM by itself inlines too little."""
+    lines = {line for *_, line in function.__code__.co_lines()}
+    return function.__name__ in _ALWAYS_INLINED or (len(lines) <= _SHORT and function.__name__ not in _RARELY_CALLED)
+
+
 class Jitter:
     """Compiles each function once. Globals are frozen at that moment."""
 
@@ -42,7 +49,7 @@ class Jitter:
                 clone(function, namespace, cells),
                 error_model="numpy",
                 boundscheck=self.checked and function.__name__ != "advance",
-                forceinline=function.__name__ in _INLINED,
+                forceinline=_worth_inlining(function),
                 no_cpython_wrapper=True,
                 no_cfunc_wrapper=True,
             )

@@ -25,6 +25,7 @@ from numba.extending import (
 )
 
 from abandonbench.engine.compiling.generator import Generator
+from abandonbench.policies.base import is_built_in
 
 
 class Refusal(errors.TypingError):
@@ -174,11 +175,16 @@ class _CheckAssignments(rewrites.Rewrite):
     """Rewrites nothing: this is the one hook that sees an assigned value's type before numba casts it."""
 
     def match(self, function: Any, block: Any, typemap: Any, call_types: Any) -> bool:
-        for statement in block.find_insts(ir.SetAttr):
+        for statement in block.find_insts(ir.SetAttr) if not is_growth(function.func_id.func) else ():
             target, given = typemap[statement.target.name], types.unliteral(typemap[statement.value.name])
             if isinstance(target, Instance) and (reason := _objection(target.layout, statement.attr, given)):
                 raise Refusal(f"self.{statement.attr} {reason}", statement.loc)
         return False
+
+
+def is_growth(function: Any) -> bool:
+    """A built-in's `grow` replaces arrays only while no view of them is in use, so that needs no reference counts."""
+    return function.__name__ == "grow" and is_built_in(function)
 
 
 def _objection(layout: Layout, name: str, given: Any) -> str:
@@ -199,11 +205,11 @@ def _objection(layout: Layout, name: str, given: Any) -> str:
     return ""
 
 
-@overload(operator.getitem)
+@overload(operator.getitem, strict=False)
 def _getitem(instance: Any, index: Any) -> Any:
     return (lambda instance, index: instance.__getitem__(index)) if isinstance(instance, Instance) else None
 
 
-@overload(len)
+@overload(len, strict=False)
 def _len(instance: Any) -> Any:
     return (lambda instance: instance.__len__()) if isinstance(instance, Instance) else None

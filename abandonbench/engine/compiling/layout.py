@@ -13,7 +13,7 @@ import numpy as np
 from numba.core import types
 
 from abandonbench.engine.compiling.functions import code_objects
-from abandonbench.engine.compiling.instance import Instance, Layout
+from abandonbench.engine.compiling.instance import Instance, Layout, is_growth
 from abandonbench.policies.base import is_built_in
 
 _VALUES = (bool, int, float, complex, str, tuple, type(None), enum.Enum, np.generic, np.ndarray, np.random.Generator)
@@ -102,6 +102,6 @@ def _methods(cls: type) -> dict[str, Any]:
 
 
 def _assigned_names(cls: type) -> set[str]:
-    functions = [each for base in cls.__mro__ for each in _methods(base).values()]
+    functions = [each for base in cls.__mro__ for each in _methods(base).values() if not is_growth(each)]
     steps = (step for each in functions for code in code_objects(each.__code__) for step in dis.get_instructions(code))
     return {step.argval for step in steps if step.opname == "STORE_ATTR"}

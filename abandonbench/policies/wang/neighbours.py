@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from abandonbench.policies.base import Problem
+from abandonbench.policies.seats import zero
 
 
 class NeighbourIndex:
@@ -44,7 +45,7 @@ class NeighbourIndex:
         """Count an outcome of action 0 in the start state; `column` is as `Successors.column` gives it."""
         if not self.probed[user]:
             self.probed[user] = True
-            self.counts[user].fill(0)
+            zero(self.counts[user])
         self.counts[user, self.n_successors - 1 - column] += 1
         self.counts[user, self.n_successors + 1] += 1
         self.enrol(user)

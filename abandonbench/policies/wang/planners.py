@@ -5,8 +5,10 @@ import math
 import numpy as np
 
 from abandonbench.policies.base import Problem, check_range
-from abandonbench.policies.seats import Seats, doubled
+from abandonbench.policies.seats import Seats, copy_into, doubled, zero
 from abandonbench.policies.wang.framework import Estimate, Planner
+
+_LONGEST_BLOCK = 24  # sweeps between looks at how far the values still move
 
 
 class OneBackup(Planner):
@@ -22,15 +24,18 @@ class OneBackup(Planner):
 
     def action_values(self, user: int, state: int, estimate: Estimate) -> np.ndarray:
         seat = self.seats.of(user)
-        if seat == len(self.values):
-            self.values = doubled(self.values)
+        while seat >= len(self.values):
+            self.grow()
         values = self.values[seat]
         self.update(values, state, estimate)
         self.look_ahead(values, state, estimate)
         return self.worth
 
+    def grow(self) -> None:
+        self.values = doubled(self.values)
+
     def forget(self, user: int) -> None:
-        self.values[self.seats.release(user)].fill(0.0)
+        zero(self.values[self.seats.release(user)])
 
     def update(self, values: np.ndarray, state: int, estimate: Estimate) -> None:
         values[state] = self.look_ahead(values, state, estimate)
@@ -54,73 +59,112 @@ class OneBackup(Planner):
 class ValueIteration(OneBackup):
     """`sweeps` synchronous sweeps of value iteration from the user's last values.
 
-    Most pairs of state and action are unseen in a pool, so the sweeps run over a list of the seen ones.
+    The sweeps run over a list of *rows*, the pairs of state and action that may still be the best in their state. Most
+    pairs are unseen in a pool, and after a few sweeps most of the rest are provably out of the race.
     """
 
     def __init__(self, problem: Problem, sweeps: int = 100) -> None:
         check_range("sweeps", sweeps, 0, 100_000)
         super().__init__(problem)
         self.sweeps = int(sweeps)
-        n_states, width = problem.successors.table.shape
+        n_rows, width = problem.n_states * problem.n_actions, problem.successors.table.shape[1]
         # A tuple's length is known when compiling, which unrolls the innermost loop.
         self.columns = (0, 1) if width <= 2 else np.arange(width)
-        self.targets = np.zeros((n_states, len(self.columns)), dtype=np.uint32)
-        self.targets[:, :width] = problem.successors.table
-        self.live_states = np.zeros(n_states, dtype=np.uint32)
-        self.last_pair = np.zeros(n_states, dtype=np.uint32)
-        self.floor = np.zeros(n_states)
-        self.pair_reward = np.zeros(n_states * problem.n_actions)
-        self.pair_chance = np.zeros((len(self.pair_reward), len(self.columns)))
-        self.spare = np.zeros(n_states)
+        self.row_state = np.zeros(n_rows, dtype=np.uint32)
+        self.row_reward = np.zeros(n_rows)
+        self.row_chance = np.zeros(n_rows * len(self.columns))
+        self.row_target = np.zeros(len(self.row_chance), dtype=np.uint32)
+        self.row_worth = np.zeros(n_rows)
+        self.row_stays = np.zeros(n_rows, dtype=np.bool_)
+        self.n_rows = 0
+        self.contested = False
+        self.spare = np.zeros(problem.n_states)
 
     def update(self, values: np.ndarray, state: int, estimate: Estimate) -> None:
-        if self.sweeps == 0:
-            return
-        n_live = self.list_pairs(estimate)
-        self.spare.fill(0.0)
-        self.sweep(values, self.spare, n_live)
-        for each in range(len(values)):  # from here on, states with nothing seen are worth 0 in both arrays
-            values[each] = self.spare[each]
-        remaining = self.sweeps - 1
-        while remaining >= 2:
-            self.sweep(values, self.spare, n_live)
-            remaining = remaining - 2 if self.sweep(self.spare, values, n_live) else 0
-        if remaining:
-            self.sweep(values, self.spare, n_live)
-            for each in range(len(values)):
-                values[each] = self.spare[each]
+        self.list_rows(estimate)
+        remaining, block = self.sweeps, 2
+        if remaining > 0:
+            # After one sweep, the states with no row are worth 0 in both arrays.
+            zero(self.spare)
+            self.sweep(values, self.spare)
+            copy_into(values, self.spare)
+            remaining -= 1
+        while remaining > 0:
+            for _ in range(min(block, remaining) >> 1):
+                self.sweep(values, self.spare)
+                self.sweep(self.spare, values)
+            if remaining == 1:
+                self.sweep(values, self.spare)
+                copy_into(values, self.spare)
+                return
+            remaining -= min(block, remaining) & ~1
+            block = min(4 * block, _LONGEST_BLOCK)
+            rise = fall = 0.0
+            for row in range(self.n_rows):
+                change = values[self.row_state[row]] - self.spare[self.row_state[row]]
+                rise, fall = max(rise, change), max(fall, -change)
+            if rise == 0 and fall == 0:
+                return
+            if self.contested:  # no later sweep moves a value further than the last one did
+                self.prune((remaining + 1) * rise, (remaining + 1) * fall)
 
-    def list_pairs(self, estimate: Estimate) -> int:
-        """List the seen pairs by state, and return how many states have any."""
+    def list_rows(self, estimate: Estimate) -> None:
+        """One row per seen pair, and one of zeros for a state's unseen actions, if it also has seen ones."""
         visits, rewards, moves = estimate
-        n_live = n_pairs = 0
+        width, row = len(self.columns), 0
         for state in range(visits.shape[0]):
-            first = n_pairs
+            seen = 0
             for action in range(visits.shape[1]):
-                if visits[state, action] > 0:
-                    self.pair_reward[n_pairs] = rewards[state, action] / visits[state, action]
+                seen += visits[state, action] > 0
+            zeros_due = seen > 0
+            for action in range(visits.shape[1] if seen else 0):
+                count = visits[state, action]
+                if count > 0 or zeros_due:
+                    zeros_due &= count > 0
+                    self.row_state[row] = state
+                    self.row_reward[row] = rewards[state, action] / count if count > 0 else 0.0
                     for column in range(moves.shape[2]):
-                        self.pair_chance[n_pairs, column] = moves[state, action, column] / visits[state, action]
-                    n_pairs += 1
-            if n_pairs > first:
-                self.live_states[n_live], self.last_pair[n_live] = state, n_pairs
-                self.floor[n_live] = 0.0 if n_pairs - first < visits.shape[1] else -math.inf
-                n_live += 1
-        return n_live
+                        self.row_chance[row * width + column] = (
+                            moves[state, action, column] / count if count > 0 else 0.0
+                        )
+                        self.row_target[row * width + column] = self.successors.table[state, column]
+                    row += 1
+        self.n_rows, self.contested = row, True
 
-    def sweep(self, old: np.ndarray, new: np.ndarray, n_live: int) -> bool:
-        """Return whether any value moved."""
-        moved = False
-        pair = 0
-        for live in range(n_live):
-            state = self.live_states[live]
-            best = self.floor[live]
-            while pair < self.last_pair[live]:
-                total = self.pair_reward[pair]
-                for column in range(len(self.columns)):
-                    total += self.pair_chance[pair, column] * old[self.targets[state, column]]
-                best = total if total > best else best
-                pair += 1
-            moved |= best != old[state]
-            new[state] = best
-        return moved
+    def sweep(self, old: np.ndarray, new: np.ndarray) -> None:
+        states, rewards, chances, targets = self.row_state, self.row_reward, self.row_chance, self.row_target
+        width, worth = len(self.columns), self.row_worth
+        best, previous = 0.0, -1
+        for row in range(self.n_rows):
+            total = rewards[row]
+            for column in range(width):
+                total += chances[np.uint64(row * width + column)] * old[targets[np.uint64(row * width + column)]]
+            worth[row] = total
+            if states[row] != previous or total > best:
+                best, previous = total, states[row]
+                new[states[row]] = total
+
+    def prune(self, rise: float, fall: float) -> None:
+        """Drop the rows that cannot overtake their state's best while no value rises or falls by more than this."""
+        width, kept, first = len(self.columns), 0, 0
+        self.contested = False
+        while first < self.n_rows:
+            state, best, end = self.row_state[first], first, first
+            while end < self.n_rows and self.row_state[end] == state:
+                best = end if self.row_worth[end] > self.row_worth[best] else best
+                end += 1
+            for row in range(first, end):
+                lead = self.row_worth[row] - self.row_worth[best]
+                for column in range(width):
+                    more = self.row_chance[row * width + column] - self.row_chance[best * width + column]
+                    lead += max(more * rise, -more * fall)
+                self.row_stays[row] = lead > 0 or row == best
+                self.contested |= lead > 0
+            first = end
+        for row in range(self.n_rows):
+            self.row_state[kept], self.row_reward[kept] = self.row_state[row], self.row_reward[row]
+            for column in range(width):
+                self.row_chance[kept * width + column] = self.row_chance[row * width + column]
+                self.row_target[kept * width + column] = self.row_target[row * width + column]
+            kept += int(self.row_stays[row])
+        self.n_rows = kept

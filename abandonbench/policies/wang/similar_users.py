@@ -26,7 +26,7 @@ class Histories:
 
     def record(self, user: int, state: int, action: int, column: int, reward: float) -> None:
         if self.n_entries == len(self.rewards):
-            self.entries, self.rewards = doubled(self.entries), doubled(self.rewards)
+            self.grow()
         entries = self.entries
         previous, entry = 0, self.first[user]
         while entry and not (
@@ -45,6 +45,9 @@ class Histories:
         self.rewards[entry] += reward
         self.length[user] += 1
         self.newest[user], self.newest_reward[user] = entry, reward
+
+    def grow(self) -> None:
+        self.entries, self.rewards = doubled(self.entries), doubled(self.rewards)
 
     def add_all(self, totals: Totals, seat: int, user: int, sign: float) -> None:
         entry = self.first[user]
@@ -91,14 +94,17 @@ class SimilarUsers(Estimator):
     def estimate(self, user: int) -> Estimate:
         seat = self.seats.of(user)
         while seat >= len(self.members):
-            self.members, self.pooled_length = doubled(self.members), doubled(self.pooled_length)
-            self.totals.grow()
+            self.grow()
         self.index.search(user)
         for rank in range(self.index.n_found):
             self.wanted[self.index.found[rank]] = True
         self.wanted[user] = self.own
         self.admit(seat, user, self.keep_wanted(seat))
         return self.totals.estimate(seat)
+
+    def grow(self) -> None:
+        self.members, self.pooled_length = doubled(self.members), doubled(self.pooled_length)
+        self.totals.grow()
 
     def keep_wanted(self, seat: int) -> int:
         """Bring the pool's members up to date and drop the unwanted. Return how many stay, no longer marked wanted."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from abandonbench.model.scenario import LEFT
 from abandonbench.policies.base import Problem
-from abandonbench.policies.seats import Seats, doubled
+from abandonbench.policies.seats import Seats, doubled, zero
 from abandonbench.policies.wang.framework import Estimate, Estimator
 
 
@@ -29,9 +29,9 @@ class Totals:
         self.moves[seat, state, action, max(column, 0)] += count if column >= 0 else 0.0
 
     def clear(self, seat: int) -> None:
-        self.visits[seat].fill(0.0)
-        self.rewards[seat].fill(0.0)
-        self.moves[seat].fill(0.0)
+        zero(self.visits[seat])
+        zero(self.rewards[seat])
+        zero(self.moves[seat])
 
     def estimate(self, seat: int) -> Estimate:
         return self.visits[seat], self.rewards[seat], self.moves[seat]
@@ -50,7 +50,7 @@ class OwnData(Estimator):
 
     def seat(self, user: int) -> int:
         seat = 0 if self.shared else self.seats.of(user)
-        if seat == len(self.totals.visits):
+        while seat >= len(self.totals.visits):
             self.totals.grow()
         return seat
 
