@@ -1,5 +1,6 @@
 """Where runs are played: in this process, in local worker processes, or on a Dask cluster."""
 
+import atexit
 import contextlib
 import os
 import pickle
@@ -25,6 +26,7 @@ _IDLE_SECONDS = 20
 _WORLDS_KEPT = 8
 
 _spare_workers: list[Any] = []
+atexit.register(_spare_workers.clear)  # while loky can still tidy up after them
 _worker_memory = threading.local()
 
 

@@ -1,0 +1,61 @@
+import os
+
+import numpy as np
+import pytest
+
+from abandonbench import Policy, check
+
+
+class TwoActions(Policy):
+    def act(self, user, state):
+        return 1
+
+
+class GlobalRandom(Policy):
+    def act(self, user, state):
+        return np.random.randint(self.problem.n_actions)  # noqa: NPY002
+
+
+class Unseeded(Policy):
+    def act(self, user, state):
+        return os.urandom(1)[0] % self.problem.n_actions
+
+
+class Carries(Policy):
+    history = []  # noqa: RUF012
+
+    def act(self, user, state):
+        self.history.append(state)
+        return min(len(self.history) // 300, self.problem.n_actions - 1)
+
+
+class Uncompilable(Policy):
+    compiled = True
+
+    def act(self, user, state):
+        return int(np.einsum("i->", np.zeros(2)))
+
+
+class Overflows(Policy):
+    compiled = True
+
+    def act(self, user, state):
+        return (self.problem.n_actions - 1) * ((user + 2) * 2**62 * 4 > 0)
+
+
+@pytest.mark.parametrize(
+    ("policy", "failed", "advice"),
+    [
+        (TwoActions, "valid actions", "With one action: act returned 1"),
+        (GlobalRandom, "same seed, same result", "global random state"),
+        (Unseeded, "same seed, same result", "Draw only from the `rng`"),
+        (Carries, "nothing carried over", "Create all state in __init__"),
+        (Uncompilable, "compiled agrees", "does not support 'numpy.einsum'"),
+        (Overflows, "compiled agrees", "integer overflow"),
+    ],
+)
+def test_each_breach_fails_its_own_check_with_advice(policy, failed, advice):
+    result = check(policy)
+    (finding,) = [each for each in result.findings if each.status == "failed"]
+    assert (finding.check, result.passed) == (failed, False)
+    assert advice in finding.detail

@@ -1,0 +1,212 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import play
+
+import abandonbench
+from abandonbench import Policy, PolicyError, Problem, check, compare, load_scenario
+from abandonbench.files import shipped
+from abandonbench.policies.base import asks_for_compiling
+from abandonbench.policies.index import UCB
+
+SCENARIO = load_scenario("synthetic")
+FAVOURITE = 0
+
+
+def helper(values):
+    return np.argmax(values)
+
+
+class Memory:
+    def __init__(self, size):
+        self.values = np.zeros(size)
+
+    def fade(self, by=0.99):
+        self.values = self.values * by
+
+
+class Base(Policy):
+    compiled = True
+    BONUS = 0.5
+
+    def __init__(self, problem, rng):
+        super().__init__(problem, rng)
+        self.memory = self.same_memory = Memory(problem.n_actions)
+        self.notes = {"unused": "by compiled code"}
+
+    @property
+    def size(self):
+        return self.problem.n_actions
+
+    def act(self, user, state):
+        return helper(self.memory.values)
+
+    def observe(self, user, state, action, feedback, reward, next_state):
+        self.memory.fade(by=0.9)
+        self.same_memory.values[action] += reward + self.BONUS * feedback + (user - state < 0)
+
+
+class Everything(Base):
+    def act(self, user, state):
+        if state == len(self.problem.successors) - 1:
+            return self.rng.choice(np.arange(self.size), p=self.rng.dirichlet(np.ones(self.size)))
+        if self.problem.successors[state][0] == 3:
+            return self.rng.integers(self.size) if user % 2 else self.rng.choice(self.size)
+        return Base.act(self, user, state)
+
+
+def test_ordinary_python_compiles_to_the_same_decisions():
+    compiled, interpreted = (play(SCENARIO, Everything, 100, 2, interpreted=way) for way in (False, True))
+    assert np.array_equal(compiled["curve"], interpreted["curve"])
+
+
+class Truncating(Policy):
+    compiled = True
+
+    def __init__(self, problem, rng):
+        self.total = 0
+
+    def act(self, user, state):
+        self.total += 0.5
+        return 0
+
+
+class OutOfBounds(Base):
+    def observe(self, user, state, action, feedback, reward, next_state):
+        self.memory.values[action] = np.ones(6)[next_state]
+
+
+class Listing(Base):
+    def act(self, user, state):
+        return len(self.notes)
+
+
+class Super(Base):
+    def act(self, user, state):
+        return super().act(user, state)
+
+
+class Fraction(Base):
+    def act(self, user, state):
+        return 0.5
+
+
+class TooLarge(Base):
+    def act(self, user, state):
+        return 4 if user == 3 else 0
+
+
+@pytest.mark.parametrize(
+    ("policy", "message"),
+    [
+        (Truncating, r"self.total starts as a whole number.*write 0\.0.*self.total \+= 0\.5"),
+        (OutOfBounds, r"IndexError: index 2147483647.*test_compiling.py, line \d+, in observe"),
+        (Listing, r"self.notes is a dict.*test_compiling.py, line \d+"),
+        (Super, r"Parent.method\(self"),
+        (Fraction, "act can return float64"),
+        (TooLarge, r"act returned 4 for user 3 in state 5.*from 0 to 3.*test_compiling.py, line \d+"),
+    ],
+)
+def test_a_failure_is_explained_in_the_authors_terms(policy, message):
+    with pytest.raises(PolicyError, match=message):
+        play(SCENARIO, policy, 20)
+
+
+class Global(Policy):
+    compiled = True
+
+    def act(self, user, state):
+        return FAVOURITE
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_changed_global_is_seen_by_the_next_job(monkeypatch, jobs):
+    for action in (1, 2):
+        monkeypatch.setitem(Global.act.__globals__, "FAVOURITE", action)
+        ours, fixed = compare(SCENARIO, [Global, f"static:action={action}"], users=30, runs=2, jobs=jobs).rows
+        assert ours.records["regret"].tolist() == fixed.records["regret"].tolist()
+
+
+def test_a_subclass_of_a_built_in_that_adds_code_is_interpreted_unless_it_asks():
+    class Logging(UCB):
+        def observe(self, *outcome):
+            print(outcome)
+
+    class Retuned(UCB):
+        def __init__(self, problem, rng):
+            super().__init__(problem, rng, c=1)
+
+    arguments = Problem.of(SCENARIO, 1), np.random.default_rng(0)
+    assert [asks_for_compiling(cls(*arguments)) for cls in (Logging, Retuned, Everything)] == [False, True, True]
+
+
+class LastBit(Policy):
+    """NumPy sums pairwise and numba in order, and this turns the last bit into a decision."""
+
+    compiled = True
+
+    def act(self, user, state):
+        return int(self.rng.random(300).sum() * 2.0**45) % self.problem.n_actions
+
+
+def test_check_falls_back_to_statistics_where_last_bits_differ():
+    finding = next(each for each in check(LastBit).findings if each.check == "compiled agrees")
+    assert (finding.status, finding.detail[:13]) == ("passed", "statistically")
+
+
+def kernel_job(policies, **env):
+    arguments = [part for policy in policies for part in ("--policy", policy)]
+    command = [sys.executable, "-m", "abandonbench", "compare", "-s", "synthetic", "--users", "50", "--runs", "2"]
+    return subprocess.Popen(
+        [*command, *arguments, "--jobs", "1", "--cache", "off", "--format", "json"],
+        env=os.environ | {"NUMBA_DEBUG_CACHE": "1"} | {key: str(value) for key, value in env.items()},
+        cwd=env.get("PYTHONPATH"),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def finish(job):
+    """Assert that its numbers are those of this process, and return what numba said."""
+    output, messages = job.communicate()
+    assert job.returncode == 0, messages
+    for row in json.loads(output)["results"]:
+        assert row["regret_runs"] == play(SCENARIO, row["policy"], 50, 2)["regret"].tolist()
+    return messages
+
+
+def test_two_processes_fill_one_cache_without_swapping_kernels_and_damage_is_mended(tmp_path):
+    policies = ["random", "round-robin"]
+    for job in [kernel_job(order, NUMBA_CACHE_DIR=tmp_path) for order in (policies, policies[::-1])]:
+        finish(job)
+    assert len(list(tmp_path.rglob("*_play_*.nbi"))) == 2
+    messages = finish(kernel_job(policies, NUMBA_CACHE_DIR=tmp_path))
+    assert "data loaded" in messages
+    assert "data saved" not in messages
+
+    for path in tmp_path.rglob("*.nbc"):
+        path.write_bytes(path.read_bytes()[:100])
+    finish(kernel_job(["random"], NUMBA_CACHE_DIR=tmp_path))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME moves the cache only on Linux")
+def test_a_read_only_install_caches_in_the_users_folder_or_not_at_all(tmp_path):
+    install = tmp_path / "install"
+    shutil.copytree(
+        Path(abandonbench.__file__).parent, install / "abandonbench", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    shutil.copytree(shipped("scenarios"), install / "scenarios")
+    # A file in the way stops root too, where permissions would not.
+    (install / "abandonbench/engine/compiling/__pycache__").touch()
+    (tmp_path / "blocked").touch()
+
+    finish(kernel_job(["random"], PYTHONPATH=install, XDG_CACHE_HOME=tmp_path / "user"))
+    assert list((tmp_path / "user").rglob("*_play_*.nbc"))
+    assert "data saved" not in finish(kernel_job(["random"], PYTHONPATH=install, XDG_CACHE_HOME=tmp_path / "blocked/x"))

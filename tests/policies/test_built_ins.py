@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+from support import assert_mean_is, play
+
+from abandonbench import InputError, check, compare, load_scenario
+from abandonbench.engine.record import SCORES
+from abandonbench.policies.registry import BUILT_IN
+from abandonbench.results.suite import SUITE
+
+
+@pytest.mark.parametrize("policy", BUILT_IN)
+def test_passes_check_with_identical_decisions_interpreted_and_compiled(policy):
+    result = check(policy)
+    assert result.passed, result
+    assert {finding.check: finding.detail for finding in result.findings}["compiled agrees"] == "decision for decision"
+
+
+@pytest.mark.parametrize("policy", BUILT_IN)
+def test_runs_on_every_shipped_scenario_and_regret_never_falls(policy):
+    for name in SUITE:
+        record = play(load_scenario(name), policy, users=60)[0]
+        assert np.isfinite([record[score] for score in SCORES]).all()
+        assert (np.diff(record["curve"], prepend=0) >= 0).all()
+        assert record["regret_by_state"].sum() == pytest.approx(record["regret"])
+        assert record["regret"] == 0 or policy != "oracle"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "policy", "exact"),
+    [
+        ("synthetic", "random", 0.7798),
+        ("synthetic", "round-robin", 0.7727),
+        ("synthetic", "static", 0.9267),
+        ("movielens", "static", 0.7413),
+        ("movielens", "static:action=0", 0.0369),
+        ("movielens", "static:action=Braveheart (1995)", 0.0369),
+        ("talkingdata", "random", 0.4833),
+        ("maba-graded", "random", 0.6148),
+    ],
+)
+def test_non_learners_earn_their_exact_values(scenario, policy, exact):
+    records = play(load_scenario(scenario), policy, users=3000, runs=20)
+    assert_mean_is(records["reward_ratio"], exact, 2e-5)
+    assert_mean_is(records["realised_ratio"], exact, 2e-5)
+
+
+@pytest.mark.parametrize(
+    ("policy", "synthetic", "movielens", "talkingdata"),
+    [
+        ("ucb", (0.9257, 0.0003), (0.6471, 0.0018), (0.3991, 0.0009)),
+        ("ulcb", (0.9257, 0.0003), (0.6458, 0.0020), (0.4056, 0.0010)),
+        ("kl-ulcb", (0.9255, 0.0003), (0.6479, 0.0019), (0.3987, 0.0010)),
+        ("ucb:per_user=true", (0.8636, 0.0004), (0.2569, 0.0028), (0.4973, 0.0020)),
+        ("artdp", (0.7709, 0.0012), (0.2923, 0.0032), (0.6800, 0.0013)),
+        ("lar", (0.9076, 0.0017), (0.4321, 0.0036), (0.8493, 0.0075)),
+    ],
+)
+def test_learners_match_a_separate_implementation(policy, synthetic, movielens, talkingdata):
+    for name, expected in (("synthetic", synthetic), ("movielens", movielens), ("talkingdata", talkingdata)):
+        assert_mean_is(play(load_scenario(name), policy, users=2000, runs=15)["reward_ratio"], *expected)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "published"),
+    [
+        ("maba", {"ucb": 1743, "ulcb": 724, "kl-ucb": 731, "kl-ulcb": 352}),
+        ("maba-soft", {"ucb": 161.2, "ulcb": 138.9, "kl-ucb": 75.3, "kl-ulcb": 66.4}),
+        ("maba-graded", {"ucb": 704, "ulcb": 662, "kl-ucb": 318, "kl-ulcb": 302}),
+    ],
+)
+def test_yangs_published_regrets(scenario, published):
+    runs = 200 if scenario == "maba-soft" else 60
+    for policy, regret in published.items():
+        assert_mean_is(play(load_scenario(scenario), f"{policy}:c=0", 20_000, runs)["regret"], regret, regret / 200)
+
+
+def test_ulcb_explores_only_while_the_user_is_engaged():
+    shares = {}
+    for policy in ("ucb", "ulcb"):
+        by_state = play(load_scenario("maba"), policy, 2000, runs=20)["regret_by_state"].mean(axis=0)
+        shares[policy] = by_state[0] / by_state.sum()
+    assert shares["ulcb"] < 0.15 < 0.5 < shares["ucb"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("ulbc", "Did you mean 'ulcb'"),
+        ("ulcb:grade=true", "Did you mean 'graded'"),
+        ("ulcb:c=high", "c must be a number"),
+        ("ulcb:c=-1", "c must be at least 0"),
+        ("ulcb:c=nan", "c must be at least 0"),
+        ("ulcb:graded=2", "true or false"),
+        ("ulcb:c", "not KEY=VALUE"),
+        ("lar:neighbours=2.5", "whole number"),
+        ("lar:epsilon=2", "from 0 to 1"),
+        ("static:action=4", "from 0 to 3"),
+        ("nowhere.py:Mine", "no such file"),
+    ],
+)
+def test_a_wrong_spec_is_bad_input(spec, message):
+    with pytest.raises(InputError, match=message):
+        compare("synthetic", spec, jobs=1)

@@ -1,0 +1,89 @@
+"""What several test files share."""
+
+import numpy as np
+
+from abandonbench import Policy, Scenario
+from abandonbench.engine.run import Player
+from abandonbench.engine.world import World
+from abandonbench.policies.registry import resolve_policy
+
+DIGEST = """
+name = "digest"
+model = "patience"
+states = 3
+actions = ["weekly", "daily"]
+users = 200
+runs = 4
+
+[[types]]
+name = "casual"
+share = 1.0
+p_negative = [0.2, 0.5]
+p_leave = [[0.2, 0.6], [0.05, 0.2], [0.01, 0.02]]
+reward_positive = [1.0, 3.0]
+reward_negative = 0
+"""
+
+GREEDY = '''
+import numpy as np
+from abandonbench import Policy
+
+class Greedy(Policy):
+    """Plays the best mean so far."""
+
+    def __init__(self, problem, rng, optimism: float = 1.0):
+        self.pulls = np.ones(problem.n_actions)
+        self.total = np.full(problem.n_actions, optimism * problem.reward_max)
+
+    def act(self, user, state):
+        return np.argmax(self.total / self.pulls)
+
+    def observe(self, user, state, action, feedback, reward, next_state):
+        self.pulls[action] += 1
+        self.total[action] += reward
+'''
+
+
+def random_mdp(seed, types=2, states=3, actions=2, least_reward=0.0, **options):
+    rng = np.random.default_rng(seed)
+    shape = (types, states, actions)
+    transition = rng.dirichlet(np.ones(states), size=shape) * rng.uniform(0.5, 0.95, (*shape, 1))
+    reward = rng.uniform(least_reward, 1, shape)
+    return Scenario.from_arrays(transition, reward, **options), transition, reward
+
+
+def play(scenario, policy, users, runs=1, seed=0, interpreted=False):
+    """Records of runs in this process, with no store. A failure raises."""
+    player, world = Player(resolve_policy(policy), interpreted), World.of(scenario)
+    return np.array([player.play(world, users, seed, run) for run in range(runs)])
+
+
+def assert_mean_is(values, expected, expected_error=0.0):
+    error = np.hypot(np.std(values, ddof=1) / np.sqrt(len(values)), expected_error)
+    assert abs(np.mean(values) - expected) <= 4 * error + 1e-9, (np.mean(values), expected, error)
+
+
+def follow_definition(scenario, make_policy, make_definition, users, meddling=0.0):
+    """Assert that every choice is a best one by `definition.values`, and return how many were checked.
+
+    With chance `meddling` a random action is played in its place, which makes for richer histories.
+    """
+    checked = []
+
+    class Watched(Policy):
+        def __init__(self, problem, rng):
+            super().__init__(problem, rng)
+            self.policy, self.definition = make_policy(problem, rng), make_definition(problem)
+
+        def act(self, user, state):
+            action, values = self.policy.act(user, state), np.array(self.definition.values(user, state))
+            assert np.isclose(values[action], values.max(), rtol=1e-9, atol=1e-10), (len(checked), action, values)
+            checked.append(action)
+            return int(self.rng.integers(self.problem.n_actions)) if self.rng.random() < meddling else action
+
+        def observe(self, *outcome):
+            self.policy.observe(*outcome)
+            self.definition.observe(*outcome)
+
+    play(scenario, Watched, users)
+    return len(checked)
