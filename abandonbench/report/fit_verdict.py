@@ -73,8 +73,12 @@ def _state(findings: Findings) -> str:
         return f"State does not matter in this log: {cause}. As far as it shows, {bandit} is enough."
     adds = f": a rule by state changes the reward of the best fixed action by {percent(worth)}" if worth else ""
     adds = adds.replace("action", "action per type") if findings.scenario.n_types > 1 else adds
+    if worth and not any(worth):
+        adds = ": the best rule plays the same action in every state"
+    elif findings.varied_share and not findings.fixed_rivals_tried:
+        adds = ": it has not tried the promising actions in enough states"
     if answer == "matters":
-        slight = worth and worth.high < 0.05
+        slight = worth and worth.mean < conclusions.LITTLE
         return f"State matters{' a little' if slight else ', so a bandit is not enough'}{adds}."
     if answer == "does not matter":
         return f"State does not matter for the choice of action, so {bandit} is enough{adds}."
@@ -127,7 +131,7 @@ def _doubts(findings: Findings) -> list[str]:
             f"The model misses the log's survival curve by up to {100 * survival.largest_gap:.0f} points, an error "
             f"that the intervals do not include.{remedy}"
         )
-    if survival.fitted[-1] > 0.1:
+    if min(survival.fitted[-1], 1 - findings.users_left / findings.users) > 0.1:
         doubts.append(
             f"The log follows users for about {count(len(survival.fitted) - 1, 'decision')}, and "
             f"{survival.fitted[-1]:.0%} of them stay longer. Their later reward is extrapolated."

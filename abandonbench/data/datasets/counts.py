@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from abandonbench.data.reading.header import Wanted
 from abandonbench.data.reading.sources import Source
@@ -16,6 +17,7 @@ from abandonbench.model.scenario import Scenario
 from abandonbench.scenarios.document import to_form
 
 _COMPACT_ROWS = 2_000_000
+_COUNTS = ("trials", "positives")
 
 
 @dataclass
@@ -49,12 +51,18 @@ def whole_numbers(source: Source, may_be_empty: str = "", **columns: str) -> Ite
 
 def tally(batches: Iterable[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
     """`trials` and `positives` by `keys`, from batches with a column `positive`. Memory grows with the keys only."""
-    parts: list[pd.DataFrame] = []
+
+    def summed(parts: list[pa.Table]) -> pa.Table:
+        sums = pa.concat_tables(parts).group_by(keys, use_threads=False).aggregate([(name, "sum") for name in _COUNTS])
+        return sums.rename_columns({f"{name}_sum": name for name in _COUNTS}).select([*keys, *_COUNTS])
+
+    parts: list[pa.Table] = []
     for batch in batches:
-        parts.append(batch.groupby(keys).agg(trials=("positive", "size"), positives=("positive", "sum")))
+        counts = {"trials": np.ones(len(batch), np.int64), "positives": batch["positive"].to_numpy(np.int64)}
+        parts.append(summed([pa.table({key: batch[key] for key in keys} | counts)]))
         if sum(map(len, parts[1:])) > _COMPACT_ROWS:
-            parts = [pd.concat(parts).groupby(keys).sum()]
-    return pd.concat(parts).groupby(keys).sum()
+            parts = [summed(parts)]
+    return summed(parts).to_pandas().set_index(keys).sort_index()
 
 
 def commonest(counts: pd.DataFrame, key: str) -> pd.Series:

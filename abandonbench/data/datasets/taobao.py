@@ -17,21 +17,24 @@ from abandonbench.files import PathLike
 from abandonbench.scenarios.document import to_form
 from abandonbench.scenarios.forms import NEGATIVE_FLOOR, Counts
 
-_NO_LEVEL = -1
+_NO_LEVEL = _OTHER_ADS = -1
 
 
 def read(path: PathLike, *, groups: int = 4, ads: int = 20) -> Imported:
-    """Types are the `groups` age levels with the most displays. Actions are the `ads` most displayed to them."""
+    """Types are the `groups` age levels with the most displays. Actions are the `ads` most displayed."""
     displays = source_beside(path, "raw_sample.csv")
     levels = _age_levels(source_beside(path, "user_profile.csv"))
-    batches = whole_numbers(displays, user="user", ad="adgroup_id", positive="clk")
-    counts = tally(
-        (batch.assign(level=levels.reindex(batch["user"], fill_value=_NO_LEVEL).to_numpy()) for batch in batches),
-        ["level", "ad"],
-    )
+    # Two passes, as counting every pair of a level and an ad group would take gigabytes.
+    by_ad = commonest(tally(whole_numbers(displays, ad="adgroup_id", positive="clk"), ["ad"]), "ad")
+    kept_ads = sorted(take(by_ad, ads, "ad groups", "--ads"))
+
+    def grouped(batch: pd.DataFrame) -> pd.DataFrame:
+        level = levels.reindex(batch["user"], fill_value=_NO_LEVEL).to_numpy()
+        return batch.assign(level=level, ad=batch["ad"].where(batch["ad"].isin(kept_ads), _OTHER_ADS))
+
+    counts = tally(map(grouped, whole_numbers(displays, user="user", ad="adgroup_id", positive="clk")), ["level", "ad"])
     by_level = commonest(counts, "level")
     kept_levels = sorted(take(by_level.drop(_NO_LEVEL, errors="ignore"), groups, "age levels", "--groups"))
-    kept_ads = sorted(take(commonest(counts.loc[kept_levels], "ad"), ads, "ad groups", "--ads"))
     ad_names = {ad: f"ad group {ad}" for ad in kept_ads}
     level_names = {level: f"age level {level}" for level in kept_levels}
     types = counted_types(counts, level_names, ad_names, "display", "--groups or --ads")

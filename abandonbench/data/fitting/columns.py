@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from abandonbench.data.fitting.options import MOST_ACTIONS, MOST_ROWS, MOST_TYPES, FitOptions
-from abandonbench.data.reading.cells import Cells, Places, as_mask, loose
+from abandonbench.data.reading.cells import Cells, Places, as_mask, loose, matches
 from abandonbench.data.reading.header import Wanted
 from abandonbench.data.reading.sources import only_source
 from abandonbench.data.reading.tables import open_table
@@ -28,6 +28,7 @@ _USUAL_NAMES = {
     "time": ("time", "timestamp"),
 }
 _REQUIRED = ("user", "action", "feedback")
+_ROUNDED_ID = r"^\d([.,]\d{1,5})?E\+(1[1-9]|[2-9]\d)$"
 _NO_TYPE = "(no type)"
 
 
@@ -62,16 +63,23 @@ def read_columns(log: PathLike | pd.DataFrame, options: FitOptions) -> Columns:
         )
     for role in ("user", "action"):
         cells[role].refuse_texts(as_mask(pc.equal(cells[role].texts, "")), f"but every row needs its {role}")
+    cells["user"].refuse_texts(
+        matches(cells["user"].texts, _ROUNDED_ID), "a long id that a spreadsheet has rounded. Export the ids as text."
+    )
     notes: list[str] = []
-    # Each column's text is let go as soon as it is converted, which halves the memory that a large log takes.
-    feedback = _feedback(cells.pop("feedback"), options, notes)
-    time, dated = read_times(cells.pop("time"), options.dates, options.decimal) if "time" in cells else (None, False)
-    person = cells.pop("user").distinct()[0]
-    reward = _reward(cells.pop("reward", None), feedback, options, notes)
-    action, action_names = _actions(cells.pop("action"), options, notes)
-    kind, type_names = _types(cells.pop("type"), options) if "type" in cells else (None, ["everyone"])
-    left = cells.pop("left").flags((0, 1), "where 1 or 0, or true or false, belongs") == 1 if "left" in cells else None
-    pa.default_memory_pool().release_unused()
+
+    def take(role: str) -> Cells:
+        """Each column's text is let go as soon as it is converted, which halves the memory that a large log takes."""
+        pa.default_memory_pool().release_unused()
+        return cells.pop(role)
+
+    person = take("user").distinct()[0]
+    feedback = _feedback(take("feedback"), options, notes)
+    time, dated = read_times(take("time"), options.dates, options.decimal) if "time" in cells else (None, False)
+    reward = _reward(take("reward") if "reward" in cells else None, feedback, options, notes)
+    action, action_names = _actions(take("action"), options, notes)
+    kind, type_names = _types(take("type"), options) if "type" in cells else (None, ["everyone"])
+    left = take("left").flags((0, 1), "where 1 or 0, or true or false, belongs") == 1 if "left" in cells else None
     return Columns(
         places, names, person, action, action_names, feedback, reward, left, kind, type_names, time, dated, notes
     )

@@ -9,8 +9,8 @@ from abandonbench.results.statistics import Estimate
 
 Answer = Literal["matters", "does not matter", "cannot tell", "not examined"]
 
-SLIGHT = 0.02
-"""A share of reward that is not worth a more complex policy."""
+SLIGHT, LITTLE = 0.02, 0.05
+"""A gain is not worth a more complex policy if it is probably below the first share, and surely below the second."""
 WIDEST_TYPE_MARGIN = 0.2
 _FEWEST_LEFT_FOR_NO = 200
 _SURPRISING_REPEATS = 0.1
@@ -19,7 +19,7 @@ _LADDER = ("best_fixed", "best_fixed_per_type", "best_by_state", OPTIMAL)
 
 def state_worth(findings: Findings) -> Estimate | None:
     """What a rule by state adds, relative to a fixed action, when both know the type."""
-    return findings.worth("share", OPTIMAL, "best_fixed_per_type")
+    return findings.worth("share", OPTIMAL, "best_fixed_per_type") if findings.fixed_rivals_tried else None
 
 
 def type_worth(findings: Findings) -> Estimate | None:
@@ -34,7 +34,7 @@ def about_state(findings: Findings) -> Answer:
         return "not examined"
     if not state_predicts(findings):
         return "does not matter" if findings.users_left >= _FEWEST_LEFT_FOR_NO else "cannot tell"
-    return _answer(findings, "best_fixed_per_type")
+    return _answer(findings, "best_fixed_per_type") if findings.fixed_rivals_tried else "cannot tell"
 
 
 def about_type(findings: Findings) -> Answer:
@@ -46,16 +46,11 @@ def state_predicts(findings: Findings) -> bool:
 
 
 def recommended(findings: Findings) -> str | None:
-    """The simplest rule that surely beats the logged practice, unless a richer one surely beats that by over 1%."""
+    """The simplest rule that surely beats the logged practice, unless a richer one surely beats that."""
     choice = "logged"
-    for name in _LADDER:
-        needs_state = name in ("best_by_state", OPTIMAL)
-        gains = [findings.worth("gain", name, simpler) for simpler in ("logged", choice)]
-        reward = findings.worth("reward", choice)
-        enough = SLIGHT / 2 * abs(reward.mean) if reward else 0
-        if all(gain and gain.low > 0 and gain.mean > enough for gain in gains) and (
-            state_predicts(findings) or not needs_state
-        ):
+    for name in _LADDER if state_predicts(findings) else _LADDER[:2]:
+        gains = (_relative_gain(findings, name, simpler) for simpler in ("logged", choice))
+        if all(gain and gain.low > 0 and gain.mean >= SLIGHT for gain in gains):
             choice = name
     return None if choice == "logged" else choice
 
@@ -72,9 +67,15 @@ def looks_random(findings: Findings) -> bool:
 
 
 def _answer(findings: Findings, simpler: str) -> Answer:
-    gain, reward = findings.worth("gain", OPTIMAL, simpler), findings.worth("reward", simpler)
-    if gain is None or reward is None:
-        return "cannot tell"
-    if gain.high < SLIGHT * abs(reward.mean):
-        return "does not matter" if findings.varied_share >= LEAST_COVER else "cannot tell"
-    return "matters" if gain.low > 0 else "cannot tell"
+    gain = _relative_gain(findings, OPTIMAL, simpler)
+    if gain and gain.mean < SLIGHT and gain.high < LITTLE and findings.varied_share >= LEAST_COVER:
+        return "does not matter"
+    return "matters" if gain and gain.low > 0 and gain.mean >= SLIGHT else "cannot tell"
+
+
+def _relative_gain(findings: Findings, rule: str, simpler: str) -> Estimate | None:
+    """Also where rewards are negative, and no relative uplift is reported."""
+    if share := findings.worth("share", rule, simpler):
+        return share
+    gain, reward = findings.worth("gain", rule, simpler), findings.worth("reward", simpler)
+    return gain and reward and Estimate(*(each / (abs(reward.mean) + 1e-300) for each in gain))

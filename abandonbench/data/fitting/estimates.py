@@ -5,6 +5,7 @@ pair of those, then of each cell. How far a group moves depends on how much data
 kind really differ, which is estimated too (empirical Bayes). With much data, every cell ends at its own frequency.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -17,6 +18,7 @@ CHANCES = ("p_negative", "p_leave", "p_leave_after_positive", "p_leave_after_neg
 PAYMENTS = ("reward_positive", "reward_negative")
 Tables = dict[str, np.ndarray]
 """By the keys of a scenario file, each `[type, state, action]`."""
+Scale = np.ndarray | float
 
 _AXES = (3, 2, 1)  # action, state and type, after the axis that stacks the tables
 _TINY = 1e-12
@@ -30,11 +32,11 @@ class Shrinkage:
     cells: float
 
 
-FIRM = Shrinkage(0.05, 0.05)
+FIRM = Shrinkage(0.1, 0.1)
 """For choosing actions, and for the scenario file."""
-LOOSE = Shrinkage(0.05, 1.0)
+LOOSE = Shrinkage(0.1, 1.0)
 """For judging a choice: a cell's prior weighs as one event, so that intervals show what the data leaves open."""
-PLIANT = Shrinkage(0.3, 0.05)
+PLIANT = Shrinkage(0.3, 0.3)
 """Within EM, where firm shrinkage would stop types from ever growing apart."""
 
 
@@ -50,11 +52,11 @@ def estimate_chances(sums: np.ndarray, shrinkage: Shrinkage = FIRM) -> np.ndarra
     events = np.stack([negative, *count[[Outcome.SILENT_LEFT, Outcome.POSITIVE_LEFT, Outcome.NEGATIVE_LEFT]]])
     others = np.stack([positive, positive + negative, *count[[Outcome.POSITIVE_STAYED, Outcome.NEGATIVE_STAYED]]])
     trials = events + others
-    chance = np.broadcast_to(_sum(events) / (_sum(trials) + _TINY), trials.shape)
-    for pooled, least in _groupings(trials.shape, shrinkage):
+    chance = np.ones(trials.shape) * _sum(events) / (_sum(trials) + _TINY)
+    for pooled in (groupings := _Groupings(trials, shrinkage)):
         seen, size, expected = (_sum(each, pooled) for each in (events, trials, trials * chance))
         information = _sum(trials * chance * (1 - chance), pooled)
-        variance = np.clip(_variance_between(seen - expected, information, 0.1), least**2, 1)
+        variance = groupings.variance(pooled, seen - expected, information, unit=1, most=1)
         # A beta prior with that variance in log odds, around what was expected.
         mean = np.clip(expected / (size + _TINY), _TINY, 1 - _TINY)
         prior, prior_against = 1 / (variance * (1 - mean)), 1 / (variance * mean)
@@ -98,9 +100,9 @@ def _estimate_rewards(sums: np.ndarray, shrinkage: Shrinkage) -> np.ndarray:
     # Noise is judged by action, so that one lucky jackpot makes its own action's mean uncertain.
     overall_noise = _sum(scatter) / (_sum(freedom) + _TINY) + _TINY * size
     noise = (_sum(scatter, (1, 2)) + 2 * overall_noise) / (_sum(freedom, (1, 2)) + 2)
-    for pooled, least in _groupings(rows.shape, shrinkage):
+    for pooled in (groupings := _Groupings(rows, shrinkage)):
         surprise, information = _sum((total - rows * mean) / noise, pooled), _sum(rows / noise, pooled)
-        variance = np.maximum(_variance_between(surprise, information, size), least**2 * overall_noise)
+        variance = groupings.variance(pooled, surprise, information, unit=overall_noise, most=100 * size)
         mean = mean + variance * surprise / (1 + variance * information)
     seen = rows > 0
     lowest = own.min(_AXES, keepdims=True, where=seen, initial=np.inf)
@@ -108,22 +110,37 @@ def _estimate_rewards(sums: np.ndarray, shrinkage: Shrinkage) -> np.ndarray:
     return np.where(seen.any(axis=_AXES, keepdims=True), np.clip(np.broadcast_to(mean, own.shape), lowest, highest), 0)
 
 
-def _groupings(shape: tuple[int, ...], shrinkage: Shrinkage) -> list[tuple[tuple[int, ...], float]]:
-    """From the coarsest grouping to single cells: the axes that it pools, and the least that its groups differ."""
-    varied = [axis for axis in _AXES if shape[axis] > 1]
-    kept = [axes for size in range(1, len(varied) + 1) for axes in combinations(varied, size)]
-    pooled = [tuple(axis for axis in varied if axis not in axes) for axes in kept]
-    return [(axes, shrinkage.groups if axes else shrinkage.cells) for axes in pooled]
+class _Groupings:
+    """From the coarsest grouping to single cells, each given as the axes that it pools."""
 
+    def __init__(self, rows: np.ndarray, shrinkage: Shrinkage) -> None:
+        self.shrinkage = shrinkage
+        self.levels = {axis: np.count_nonzero(_sum(rows.swapaxes(0, axis))) for axis in _AXES}
+        self.varied = [axis for axis in _AXES if self.levels[axis] > 1]
+        self.freedom_used: dict[tuple[int, ...], np.ndarray] = {}
 
-def _variance_between(surprise: np.ndarray, information: np.ndarray, start: np.ndarray | float) -> np.ndarray:
-    """How much groups truly differ, beyond their noise: a few scoring steps of the marginal likelihood."""
-    variance = np.asarray(start)
-    for _ in range(3):
-        weight = 1 / (1 + variance * information)
-        excess = _sum((surprise * weight) ** 2 - information * weight**2)
-        variance = np.maximum(excess / (_sum((information * weight) ** 2) + 1e-300), 0)
-    return variance
+    def __iter__(self) -> Iterator[tuple[int, ...]]:
+        for size in range(1, len(self.varied) + 1):
+            for kept in combinations(self.varied, size):
+                yield tuple(axis for axis in _AXES if axis not in kept)
+
+    def variance(
+        self, pooled: tuple[int, ...], surprise: np.ndarray, information: np.ndarray, unit: Scale, most: Scale
+    ) -> np.ndarray:
+        """How much groups truly differ, beyond their noise: a few scoring steps of the marginal likelihood."""
+        # Coarser groupings have fitted part of these groups' differences away, so what is left understates them.
+        own_share = np.prod([1 - 1 / self.levels[axis] for axis in self.varied if axis not in pooled])
+        used = 1 + sum(freedom for coarser, freedom in self.freedom_used.items() if set(coarser) > set(pooled))
+        left = np.maximum(own_share, 1 - used / np.maximum(_sum(information > 0), 1))
+        variance = 0.1 * np.asarray(most)
+        for _ in range(3):
+            weight = 1 / (1 + variance * information)
+            excess = _sum((surprise * weight) ** 2 / left - information * weight**2)
+            variance = np.maximum(excess / (_sum((information * weight) ** 2) + 1e-300), 0)
+        least = self.shrinkage.groups if set(pooled) & set(self.varied) else self.shrinkage.cells
+        variance = np.clip(variance, least**2 * unit, most)
+        self.freedom_used[pooled] = own_share * _sum(1 - 1 / (1 + variance * information))
+        return variance
 
 
 def _sum(values: np.ndarray, axes: tuple[int, ...] = _AXES) -> np.ndarray:

@@ -13,7 +13,13 @@ from abandonbench.data.fitting.estimates import FIRM, Tables, estimate
 from abandonbench.data.fitting.held_out import Comparison
 from abandonbench.data.fitting.log import build_log
 from abandonbench.data.fitting.options import FitOptions
-from abandonbench.data.fitting.rules import best_rules, find_support, playable_model, without_miracles
+from abandonbench.data.fitting.rules import (
+    best_rules,
+    find_support,
+    fixed_rivals_tried,
+    playable_model,
+    without_miracles,
+)
 from abandonbench.data.fitting.structure import find_structure
 from abandonbench.data.fitting.uplift import Key, measure
 from abandonbench.data.scenario_file import as_toml
@@ -51,6 +57,7 @@ class Findings:
     capped_cells: int
     varied_share: float
     """Of the rows, in a type and state where the log tried more than one action."""
+    fixed_rivals_tried: bool
     repeats: tuple[float, float]
     logged_reward: float
     rules: dict[str, list[list[str | None]]]
@@ -111,6 +118,7 @@ def fit_log(source: PathLike | pd.DataFrame, options: FitOptions, name: str) -> 
         cell_rows=whole.rows[..., :-1],
         capped_cells=capped,
         varied_share=float(whole.rows[support.varied].sum() / whole.rows.sum()),
+        fixed_rivals_tried=fixed_rivals_tried(model, support),
         repeats=repeats(log, whole),
         logged_reward=float(evaluate(model, np.array(len(actions)))[:, model.start] @ model.shares),
         rules={key: _named(rule, support.tried & support.varied[..., None], actions) for key, rule in rules.items()},

@@ -83,6 +83,14 @@ def best_rules(model: Scenario, support: Support, weights: np.ndarray) -> dict[s
     return {name: np.broadcast_to(rule, support.varied.shape) for name, rule in chosen.items()}
 
 
+def fixed_rivals_tried(model: Scenario, support: Support) -> bool:
+    """Whether the log shows what the best rule's actions earn when played throughout. If not, one may be as good."""
+    rule = solve(model).rule
+    kinds = np.arange(model.n_types)[:, None]
+    visits = expected_visits(model, rule) * model.shares[:, None]
+    return bool(visits[support.fixed_per_type[rule, kinds]].sum() >= LEAST_COVER * visits.sum())
+
+
 def without_miracles(tables: Tables, tally: Tally) -> tuple[Tables, int]:
     """The tables for a scenario file, in which no untried action beats the tried ones, and how many cells that took.
 

@@ -1,7 +1,7 @@
 """How many states and types the model gets, and the log summed that way: whole, and in random halves."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -47,10 +47,7 @@ def find_structure(log: Log, options: FitOptions) -> Structure:
         return Structure(_total(log, options.states or 1), _total(log, 1))
     block = deal_blocks(log, most, rng)
 
-    def score(n_states: int) -> np.ndarray:
-        return block_scores(tally_blocks(log, n_states, block))
-
-    states = (judge if options.states else search)(score, most, len(log.action))
+    states = _choose_states(log, block, most, given=bool(options.states))
     types = None
     if (options.types or 1) > 1:
         types, mixed = _find_mixture(log, options, states.chosen, most, rng)
@@ -58,6 +55,23 @@ def find_structure(log: Log, options: FitOptions) -> Structure:
             return mixed
     blocks = tally_blocks(log, states.chosen, block)
     return Structure(blocks.total(), _total(log, 1), _block_splits(blocks, rng), len(blocks), states, types)
+
+
+def _choose_states(log: Log, block: np.ndarray, most: int, given: bool) -> Comparison:
+    scripted = []
+
+    @cache
+    def score(n_states: int) -> np.ndarray:
+        blocks = tally_blocks(log, n_states, block)
+        if (np.count_nonzero(blocks.total().rows, axis=-1) <= 1).all():
+            scripted.append(n_states)
+        return block_scores(blocks)
+
+    states = (judge if given else search)(score, most, len(log.action))
+    # If the actions follow from the state, a model with too few states would take them for an experiment.
+    if scripted and scripted[0] > states.chosen:
+        return replace(judge(score, scripted[0], len(log.action)), scores=states.scores)
+    return states
 
 
 def _find_mixture(

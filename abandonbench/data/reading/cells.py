@@ -14,15 +14,15 @@ from abandonbench.errors import InputError
 
 DecimalMark = Literal["point", "comma"]
 
-_MISSING = pa.array(["", "na", "n/a", "nan", "null", "none", "<na>", "\\n"])
+_MISSING = r"^(?i:|na|n/a|nan|null|none|<na>|\\n)$"
 _WORDS = {
     1: ("true", "t", "yes", "y", "wahr", "vrai", "verdadero"),
     0: ("false", "f", "no", "n", "falsch", "faux", "falso"),
 }
-_NUMBER = r"^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[GROUP' \x{a0}\x{202f}]\d{3})+)(?:[MARK]\d*)?|[MARK]\d+)(?:[eE][-+]?\d+)?$"
+_SPACES = "' \xa0\u202f"  # between thousands
 _NUMBER_WITH = {
-    "point": _NUMBER.replace("GROUP", ",").replace("MARK", "."),
-    "comma": _NUMBER.replace("GROUP", ".").replace("MARK", ","),
+    name: rf"^[-+\x{{2212}}]?((\d+|[1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    for name, mark, group in (("point", ".", ","), ("comma", ",", "."))
 }
 _LARGEST = 1e50
 
@@ -49,7 +49,7 @@ class Cells:
     """Row `i` holds `texts[codes[i]]`, so that a repeated text is stored and converted once."""
 
     column: str
-    texts: pa.Array
+    texts: pa.ChunkedArray
     codes: np.ndarray
     places: Places
 
@@ -67,13 +67,12 @@ class Cells:
 
     def numbers(self, decimal: DecimalMark | None = None, cause: str = "which is not a number") -> np.ndarray:
         """Each row's number, or NaN where it has none."""
-        texts = self.texts
-        missing = as_mask(pc.is_in(pc.ascii_lower(texts), _MISSING))
-        if matches(texts, r"[^-+0-9eE]")[~missing].any():
-            texts = self._with_points(pc.replace_substring(texts, "\u2212", "-"), missing, decimal, cause)
+        if pc.all(pc.ascii_is_decimal(self.texts)).as_py():
+            values = pc.cast(self.texts, pa.float64()).to_numpy()
         else:
-            self.refuse_texts(~missing & ~matches(texts, _NUMBER_WITH["point"]), cause)
-        values = pc.cast(pc.if_else(missing, None, texts), pa.float64()).to_numpy(zero_copy_only=False)
+            missing = matches(self.texts, _MISSING)
+            mark = self._decimal_mark(missing, decimal, cause)
+            values = np.concatenate([_to_numbers(chunk, mark) for chunk in self.texts.chunks])
         self.refuse_texts(np.abs(values) > _LARGEST, f"which is beyond ±{_LARGEST:.0e}")
         return values[self.codes]
 
@@ -83,40 +82,50 @@ class Cells:
         for number, words in _WORDS.items():
             texts = pc.if_else(pc.is_in(texts, pa.array(words)), pa.scalar(str(number), texts.type), texts)
         texts = pc.replace_substring_regex(texts, r"^([-+]?[01])[.,]0*$", r"\1")
-        values = Cells(self.column, texts, self.codes, self.places).numbers("point", cause).astype(np.float32)
+        self.refuse_texts(~matches(texts, f"{_NUMBER_WITH['point']}|{_MISSING}"), cause)
+        values = replace(self, texts=texts).numbers("point")
         self.refuse_rows(~np.isin(values, allowed) & ~np.isnan(values), cause)
         return values
 
     def distinct(self) -> tuple[np.ndarray, pa.Array]:
         """Each row's index into the different texts, which are sorted so that the order of rows changes nothing."""
-        texts = self.texts
-        if not pc.all(pc.string_is_ascii(texts)).as_py():
-            # macOS stores an accent as a character of its own. Arrow's utf8_normalize does not compose them.
-            foreign = pc.invert(pc.string_is_ascii(texts))
-            composed = [unicodedata.normalize("NFC", text) for text in texts.filter(foreign).to_pylist()]
-            texts = pc.replace_with_mask(texts, foreign, pa.array(composed, texts.type))
-        encoded = pc.dictionary_encode(texts)
+        encoded = pc.dictionary_encode(pa.chunked_array(map(_composed, self.texts.chunks))).combine_chunks()
         order = pc.sort_indices(encoded.dictionary).to_numpy()
         rank = np.empty(len(order), np.int32)
         rank[order] = np.arange(len(order))
         return rank[encoded.indices.to_numpy()][self.codes], encoded.dictionary.take(order)
 
-    def _with_points(self, texts: pa.Array, missing: np.ndarray, decimal: DecimalMark | None, cause: str) -> pa.Array:
+    def _decimal_mark(self, missing: np.ndarray, given: DecimalMark | None, cause: str) -> DecimalMark:
         """The whole column decides whether a comma or a point marks its decimals."""
-        point, comma = (matches(texts, pattern) | missing for pattern in _NUMBER_WITH.values())
+        point, comma = (matches(self.texts, pattern) | missing for pattern in _NUMBER_WITH.values())
         self.refuse_texts(~point & ~comma, cause)
-        if decimal is None:
-            if point.all() and comma.all():
-                self.refuse_texts(
-                    matches(texts, "[.,]" if self.places.semicolons else ","),
-                    "where the mark may set off decimals or thousands. Give --decimal point or --decimal comma.",
-                )
-            decimal = "point" if (~point).sum() <= (~comma).sum() else "comma"
-        self.refuse_texts(~(point if decimal == "point" else comma), f"but this column's decimals take a {decimal}")
-        grouping = "," if decimal == "point" else "."
-        if matches(texts, r"[^-+0-9eE.]" if decimal == "point" else ".").any():
-            texts = pc.replace_substring_regex(texts, rf"[{grouping}' \x{{a0}}\x{{202f}}]", "")
-        return pc.replace_substring(texts, ",", ".")
+        if given is None and point.all() and comma.all():
+            self.refuse_texts(
+                matches(self.texts, "[.,]" if self.places.semicolons else ","),
+                "where the mark may set off decimals or thousands. Give --decimal point or --decimal comma.",
+            )
+        mark: DecimalMark = given or ("point" if point.sum() >= comma.sum() else "comma")
+        self.refuse_texts(~(point if mark == "point" else comma), f"but this column's decimals take a {mark}")
+        return mark
+
+
+def _to_numbers(texts: pa.Array, mark: DecimalMark) -> np.ndarray:
+    texts = pc.if_else(matches(texts, _MISSING), None, texts)
+    grouping = "," if mark == "point" else "."
+    for old, new in {
+        **dict.fromkeys(grouping + _SPACES, ""),
+        ",": "" if mark == "point" else ".",
+        "\u2212": "-",
+    }.items():
+        texts = pc.replace_substring(texts, old, new)
+    return pc.cast(texts, pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def _composed(texts: pa.Array) -> pa.Array:
+    """Texts that look the same become the same: macOS splits accents off, and pasting brings no-break spaces."""
+    accented = pc.invert(pc.string_is_ascii(texts))
+    composed = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in texts.filter(accented).to_pylist()]
+    return pc.replace_with_mask(texts, accented, pa.array(composed, texts.type)) if composed else texts
 
 
 def as_mask(flags: pa.Array) -> np.ndarray:

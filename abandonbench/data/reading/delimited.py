@@ -19,7 +19,7 @@ from abandonbench.files import ENCODINGS
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 100
-_BLOCK = 1 << 23
+_BLOCK = 1 << 24
 _SAMPLE = 1 << 16
 _SAMPLES = 1 << 14
 _LONGEST_CELL_LINES = 10_000

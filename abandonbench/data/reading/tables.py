@@ -68,7 +68,7 @@ class TableReader:
         try:
             plain = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
             encoded = pc.dictionary_encode(plain, null_encoding="encode")
-            texts = encoded.dictionary.cast(pa.large_string())
+            texts = encoded.dictionary.cast(pa.string())
         except pa.ArrowException:
             raise InputError(
                 f"{self.origin}: '{self.name(role)}' holds {array.type}, not text, numbers or times"
@@ -125,16 +125,16 @@ def _open_parquet(source: Source, wanted: Sequence[Wanted]) -> TableReader:
     return TableReader(source.label, header, columns, read())
 
 
-def _kept(texts: pa.Array, codes: np.ndarray, rows: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+def _kept(texts: pa.Array, codes: np.ndarray, rows: np.ndarray) -> tuple[pa.ChunkedArray, np.ndarray]:
     """Some of the rows, and only the texts that they use."""
     if rows.all():
-        return texts, codes
+        return pa.chunked_array([texts]), codes
     used, codes = np.unique(codes[rows], return_inverse=True)
-    return texts.take(used), codes.astype(np.int32)
+    return pa.chunked_array([texts.take(used)]), codes.astype(np.int32)
 
 
 def _joined(parts: list[Cells], places: Places) -> Cells:
     offsets = np.cumsum([0, *(len(part.texts) for part in parts)]).tolist()
     narrow = np.min_scalar_type(offsets[-1])
     codes = np.concatenate([(part.codes + offset).astype(narrow) for part, offset in zip(parts, offsets, strict=False)])
-    return Cells(parts[0].column, pa.concat_arrays([part.texts for part in parts]), codes, places)
+    return Cells(parts[0].column, pa.chunked_array([part.texts.chunk(0) for part in parts]), codes, places)

@@ -28,7 +28,6 @@ _UNITS = {
 }
 _UNIX_SECONDS = (6.3e8, 4.1e9)  # the years 1990 to 2099
 _PACKED_DATES = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_CHUNK = 1 << 19
 _DATE_AND_CLOCK = r"^(?P<date>[^:]*?)(?:[ T,]+(?P<clock>\d\d?:\d\d.*))?$"
 _CLOCK = (
     r"(?i)^(?:(?P<hour>[01]?\d|2[0-3]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?[ \x{202f}]?"
@@ -91,13 +90,13 @@ def _packed_dates(texts: pa.Array) -> np.ndarray | None:
 
 def _spelt_times(cells: Cells, order: DateOrder | None) -> np.ndarray:
     """Seconds for each text. Dates repeat far more than times do, so each is read once."""
-    seconds, zoned, dates = np.empty(len(cells.texts)), np.empty(len(cells.texts), bool), []
-    for first in range(0, len(cells.texts), _CHUNK):
-        parts = pc.extract_regex(cells.texts[first : first + _CHUNK], _DATE_AND_CLOCK)
+    dates, clock_parts = [], []
+    for chunk in cells.texts.chunks:
+        parts = pc.extract_regex(chunk, _DATE_AND_CLOCK)
         days, clocks = (pc.dictionary_encode(pc.struct_field(parts, name).fill_null("?")) for name in ("date", "clock"))
-        for whole, part in zip((seconds, zoned), _clock_seconds(clocks.dictionary), strict=True):
-            whole[first : first + _CHUNK] = part[clocks.indices.to_numpy()]
+        clock_parts.append([part[clocks.indices.to_numpy()] for part in _clock_seconds(clocks.dictionary)])
         dates.append(days)
+    seconds, zoned = map(np.concatenate, zip(*clock_parts, strict=True))
     cells.refuse_texts(np.isnan(seconds), _NOT_A_TIME)
     cells.refuse_texts(zoned != zoned[0], "but times with and without a time zone cannot be put in order")
     unified = pa.chunked_array(dates).unify_dictionaries().combine_chunks()
