@@ -27,6 +27,7 @@ BUILT_IN = {
     "thompson": "thompson:Thompson",
     "psrl": "psrl:PSRL",
     "q-learning": "q_learning:QLearning",
+    "steward": "steward.policy:Steward",
     "static": "references:Static",
     "round-robin": "simple:RoundRobin",
     "random": "simple:Random",

@@ -1,0 +1,1 @@
+"""Steward, our own learner. `policy` holds the parts together."""

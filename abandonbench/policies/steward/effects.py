@@ -1,0 +1,134 @@
+"""A table over states and actions as a sum of Gaussian effects, whose variances are learned."""
+
+import numpy as np
+
+LEVEL, TREND, ACTION, STATE, CELL = range(5)
+N_KINDS = 5
+_FIRST_ACTION = 2
+
+
+class Effects:
+    """Fits `target[s, a] ≈ level + trend · x[s] + action[a] + state[s] + cell[s, a]`, with `x` from -1/2 to 1/2.
+
+    Fill `target` and its precision `weight`, call `fit`, and read `fitted` and the two parts of its variance: `shared`,
+    which playing the action in any state reduces, and `own`, which only this cell's data does. What is common to all
+    actions of a state is in neither, since it favours none of them.
+    """
+
+    most_steps = 8
+
+    def __init__(self, n_states: int, n_actions: int) -> None:
+        self.first_state = _FIRST_ACTION + n_actions
+        self.kind = np.repeat([LEVEL, TREND, ACTION, STATE], [1, 1, n_actions, n_states])
+        self.position = np.linspace(-0.5, 0.5, n_states) if n_states > 1 else np.zeros(1)
+        self.target, self.weight, self.usable, self.fitted, self.shared, self.own = np.zeros((6, n_states, n_actions))
+        self.precision, self.known, self.residual, self.direction, self.product = np.zeros((5, len(self.kind)))
+        self.certainty = 1.0
+        self.squares = np.zeros(N_KINDS)
+        """For each kind of effect, the sum of squares over the fits since it was cleared."""
+        self.freedom = np.zeros(N_KINDS)
+        """How many effects those squares amount to: one that the data says nothing about counts for nothing."""
+
+    def fit(self, effects: np.ndarray, variance: np.ndarray) -> None:
+        """Move `effects` (all but the cells') to their posterior mean, given the prior `variance` of each kind."""
+        for each in range(len(effects)):
+            self.precision[each] = self.known[each] = 1 / variance[self.kind[each]]
+        for state in range(len(self.position)):
+            total = 0.0
+            for action in range(self.weight.shape[1]):
+                # A cell's own effect is noise to the others.
+                usable = self.weight[state, action] / (1 + self.weight[state, action] * variance[CELL])
+                self.usable[state, action] = usable
+                self.precision[_FIRST_ACTION + action] += usable
+                total += usable
+            self.precision[self.first_state + state] += total
+            self.precision[LEVEL] += total
+            self.precision[TREND] += total * self.position[state] * self.position[state]
+        self.solve(effects, variance)
+        self.weigh_evidence(effects, variance)
+        self.fill_cells(effects, variance[CELL])
+
+    def of_state(self, effects: np.ndarray, state: int) -> float:
+        return effects[LEVEL] + effects[TREND] * self.position[state] + effects[self.first_state + state]
+
+    def of_cell(self, effects: np.ndarray, state: int, action: int) -> float:
+        return self.of_state(effects, state) + effects[_FIRST_ACTION + action]
+
+    def gradient(self, effects: np.ndarray, variance: np.ndarray, pull: float, out: np.ndarray) -> None:
+        """Of the negative log posterior if `pull` is 1; its curvature along `effects` if 0."""
+        for each in range(len(effects)):
+            out[each] = effects[each] / variance[self.kind[each]]
+        for state in range(len(self.position)):
+            common, total = self.of_state(effects, state), 0.0
+            for action in range(self.weight.shape[1]):
+                error = common + effects[_FIRST_ACTION + action] - pull * self.target[state, action]
+                out[_FIRST_ACTION + action] += self.usable[state, action] * error
+                total += self.usable[state, action] * error
+            out[self.first_state + state] += total
+            out[LEVEL] += total
+            out[TREND] += total * self.position[state]
+
+    def solve(self, effects: np.ndarray, variance: np.ndarray) -> None:
+        """Preconditioned conjugate gradients. A few steps do, since each fit starts from the last."""
+        residual, direction, product = self.residual, self.direction, self.product
+        self.gradient(effects, variance, 1.0, residual)
+        last = 0.0
+        for _ in range(self.most_steps):
+            size = 0.0
+            for each in range(len(effects)):
+                size += residual[each] * residual[each] / self.precision[each]
+            if size < 1e-4:
+                break
+            keep = size / last if last > 0 else 0.0
+            for each in range(len(effects)):
+                direction[each] = keep * direction[each] - residual[each] / self.precision[each]
+            self.gradient(direction, variance, 0.0, product)
+            curvature = 0.0
+            for each in range(len(effects)):
+                curvature += direction[each] * product[each]
+            for each in range(len(effects)):
+                effects[each] += size / curvature * direction[each]
+                residual[each] += size / curvature * product[each]
+            last = size
+
+    def weigh_evidence(self, effects: np.ndarray, variance: np.ndarray) -> None:
+        """Fill `known` with each effect's precision, allowing for an action and a state that explain each other."""
+        self.known[LEVEL], self.known[TREND] = self.precision[LEVEL], self.precision[TREND]
+        for state in range(len(self.position)):
+            for action in range(self.weight.shape[1]):
+                usable = self.usable[state, action]
+                if usable > 0:
+                    of_action, of_state = _FIRST_ACTION + action, self.first_state + state
+                    by_action = 1 - usable / self.precision[of_action]
+                    by_state = 1 - usable / self.precision[of_state]
+                    self.known[of_action] += usable * by_state
+                    self.known[of_state] += usable * by_action
+                    self.freedom[CELL] += self.discounted(variance[CELL] * usable * by_action * by_state)
+        for each in range(len(effects)):
+            kind = self.kind[each]
+            self.squares[kind] += effects[each] * effects[each]
+            self.freedom[kind] += self.discounted(1 - 1 / (self.known[each] * variance[kind]))
+
+    def discounted(self, freedom: float) -> float:
+        return self.certainty * freedom / (1 - (1 - self.certainty) * freedom)
+
+    def fill_cells(self, effects: np.ndarray, cell_variance: float) -> None:
+        for state in range(len(self.position)):
+            common = self.of_state(effects, state)
+            for action in range(self.weight.shape[1]):
+                pooled = common + effects[_FIRST_ACTION + action]
+                trust = cell_variance * self.usable[state, action]
+                cell = trust * (self.target[state, action] - pooled)
+                self.squares[CELL] += cell * cell
+                self.fitted[state, action] = pooled + cell
+                self.own[state, action] = (1 - trust) * cell_variance
+                self.shared[state, action] = (1 - trust) * (1 - trust) / self.known[_FIRST_ACTION + action]
+
+    def state_variation(self, effects: np.ndarray) -> float:
+        """The variance over states of what a state adds to every action."""
+        total = squares = 0.0
+        for state in range(len(self.position)):
+            effect = self.of_state(effects, state)
+            total, squares = total + effect, squares + effect * effect
+        mean = total / len(self.position)
+        return max(0.0, squares / len(self.position) - mean * mean)

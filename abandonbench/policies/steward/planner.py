@@ -1,0 +1,186 @@
+"""From the model to what each action is worth, and what trying it may reveal."""
+
+import math
+
+import numpy as np
+
+from abandonbench.policies.base import Problem
+from abandonbench.policies.planning import Solver
+from abandonbench.policies.steward.model import Model
+from abandonbench.policies.steward.tally import EVERYBODY, N_FEEDBACKS, NEGATIVE, POSITIVE, SILENT, TYPICAL
+
+
+class Planner:
+    """Fills `worth[state, layer, action]` and `bonus[state, layer, action]`, in units of the range of rewards."""
+
+    optimism = 2.0
+    type_optimism = 0.6
+    cell_optimism = 1.0
+    depth = 0.0
+    own_depth = 0.0
+    power = 1.5
+    patience = 1.0
+
+    def __init__(self, problem: Problem, model: Model, thrifty: bool) -> None:
+        self.model, self.tally, self.thrifty = model, model.tally, thrifty
+        self.solver = Solver(problem, tolerance=1e-4)
+        self.start = problem.start
+        span = problem.reward_max - problem.reward_min
+        self.least_reward = problem.reward_min / span if span > 0 else 0.0
+        self.best_reward = 1.0 - 1e-9 if problem.reward_max > 0 else 0.0
+        n_layers, n_states, n_actions = self.tally.visits.shape
+        self.worth = np.zeros((n_states, n_layers, n_actions))
+        self.bonus = np.zeros(self.worth.shape)
+        self.value = np.zeros(n_layers)
+        """Of a new user, without bonuses."""
+        self.state_visits = np.zeros(n_states)
+        # The squares of how many standard deviations to hope for, in the shared and the own part of a score.
+        self.shared_hope = np.zeros((n_layers, n_actions))
+        self.own_hope = np.zeros((n_layers, n_states, n_actions))
+        # The squares of the gains that those would bring.
+        self.shared_gain, self.own_gain, self.cost = np.zeros((3, n_states, n_actions))
+        self.reach = np.zeros(self.tally.n_moves)
+        self.branch_chance, self.branch_worth = np.zeros((2, N_FEEDBACKS))
+
+    def set_hopes(self, layer: int, ahead: float) -> int:
+        """Hope for more the more decisions remain per one seen: `ahead` times as many. Return the busiest state."""
+        visits, optimism = self.tally.visits[layer], self.optimism if layer == EVERYBODY else self.type_optimism
+        total, busiest = 0.0, 0
+        for state in range(visits.shape[0]):
+            self.state_visits[state] = 0.0
+            for action in range(visits.shape[1]):
+                self.state_visits[state] += visits[state, action]
+            total += self.state_visits[state]
+            busiest = state if self.state_visits[state] > self.state_visits[busiest] else busiest
+        for action in range(visits.shape[1]):
+            plays = 0.0
+            for state in range(visits.shape[0]):
+                plays += visits[state, action]
+                to_come = ahead * max(self.state_visits[state], total / visits.shape[0])
+                self.own_hope[layer, state, action] = (
+                    self.cell_optimism * optimism * self.hope(to_come, visits[state, action])
+                )
+            self.shared_hope[layer, action] = optimism * self.hope(ahead * total, plays)
+        return busiest
+
+    def hope(self, to_come: float, plays: float) -> float:
+        return math.log(1 + to_come / (self.patience * math.pow(plays + 1, self.power)))
+
+    def plan(self, layer: int, ahead: float) -> None:
+        solver, anchor = self.solver, self.set_hopes(layer, ahead)
+        n_states, n_actions = solver.reward.shape
+        for state in range(n_states):
+            for action in range(n_actions):
+                self.describe(layer, state, action)
+        solver.solve(anchor)
+        self.value[layer] = solver.values[self.start]
+        for state in range(n_states):
+            for action in range(n_actions):
+                self.find_gains(layer, state, action)
+        for action in range(n_actions):
+            self.grant_bonuses(layer, action)
+        solver.solve(anchor)
+        for state in range(n_states):
+            for action in range(n_actions):
+                self.worth[state, layer, action] = solver.worth[state, action] - self.cost[state, action]
+
+    def mean(self, layer: int, question: int, state: int, action: int) -> float:
+        return self.model.mean[self.model.layer_for(layer, question), question, state, action]
+
+    def reward(self, layer: int, feedback: int, state: int, action: int) -> float:
+        """A kind of feedback that was never heard is taken to pay the most, and to end the visit."""
+        if not self.tally.heard[feedback]:
+            return self.least_reward + 1
+        mean = self.mean(layer, self.tally.reward_question(feedback), state, action)
+        return self.least_reward + min(max(mean, 0.0), 1.0)
+
+    def weigh_branches(self, layer: int, state: int, action: int) -> None:
+        silent, positive = self.mean(layer, SILENT, state, action), self.mean(layer, POSITIVE, state, action)
+        self.branch_chance[SILENT] = silent
+        self.branch_chance[POSITIVE] = (1 - silent) * positive
+        self.branch_chance[NEGATIVE] = (1 - silent) * (1 - positive)
+
+    def describe(self, layer: int, state: int, action: int) -> None:
+        """Give the solver this cell's mean reward and chances."""
+        self.weigh_branches(layer, state, action)
+        chance, n_successors, reward = self.solver.chance[state, action], self.tally.n_successors[state], 0.0
+        for column in range(n_successors):
+            chance[column] = 0.0
+        for feedback in range(N_FEEDBACKS):
+            reach = self.branch_chance[feedback]
+            reward += reach * self.reward(layer, feedback, state, action)
+            if self.tally.heard[feedback] and n_successors > 0:
+                for move in range(n_successors):
+                    taken = reach * self.mean(layer, self.tally.question(feedback, move), state, action)
+                    reach -= taken
+                    if move > 0:
+                        chance[move - 1] += taken
+                chance[n_successors - 1] += reach
+        self.solver.reward[state, action] = reward
+
+    def find_gains(self, layer: int, state: int, action: int) -> None:
+        """Add up what the cell would gain from each answer turning out as well as we hope."""
+        tally, solver, worth = self.tally, self.solver, self.branch_worth
+        self.weigh_branches(layer, state, action)
+        self.shared_gain[state, action] = self.own_gain[state, action] = 0.0
+        n_successors = tally.n_successors[state]
+        for feedback in range(N_FEEDBACKS):
+            rest = 0.0
+            if tally.heard[feedback]:
+                self.add_gain(layer, tally.reward_question(feedback), state, action, self.branch_chance[feedback], True)
+                self.reach[0] = self.branch_chance[feedback]
+                for move in range(n_successors):
+                    taken = self.mean(layer, tally.question(feedback, move), state, action)
+                    self.reach[move + 1] = self.reach[move] * (1 - taken)
+                for move in range(n_successors, -1, -1):
+                    value = solver.values[solver.targets[state, move - 1]] if move > 0 else 0.0
+                    if move == n_successors:
+                        rest = value
+                    else:
+                        question = tally.question(feedback, move)
+                        self.add_gain(layer, question, state, action, self.reach[move] * (value - rest), False)
+                        rest += self.mean(layer, question, state, action) * (value - rest)
+            worth[feedback] = self.reward(layer, feedback, state, action) + rest
+        heard, liking = 1 - self.branch_chance[SILENT], worth[POSITIVE] - worth[NEGATIVE]
+        self.add_gain(layer, POSITIVE, state, action, heard * liking, False)
+        if_heard = worth[NEGATIVE] + self.mean(layer, POSITIVE, state, action) * liking
+        self.add_gain(layer, SILENT, state, action, worth[SILENT] - if_heard, False)
+
+    def add_gain(self, layer: int, question: int, state: int, action: int, stake: float, is_reward: bool) -> None:
+        """`stake` is what the cell gains per unit of the mean answer."""
+        model = self.model
+        centre = min(model.layer_for(layer, question), TYPICAL)
+        shared = model.shared[centre, question, state, action] * self.shared_hope[EVERYBODY, action]
+        own = model.own[centre, question, state, action] * self.own_hope[EVERYBODY, state, action]
+        if centre == TYPICAL:
+            shared += model.shared[layer, question, state, action] * self.shared_hope[layer, action]
+            own += model.own[layer, question, state, action] * self.own_hope[layer, state, action]
+        if shared + own <= 0:
+            return
+        mean, shift = self.mean(layer, question, state, action), math.sqrt(shared + own)
+        room = 1 - mean if stake > 0 else mean
+        if is_reward:
+            gain = stake * max(min(shift, room), 0.0)
+        else:
+            gain = stake * (room - room / (room + (1 - room) * math.exp(min(shift, 30.0))))
+        self.shared_gain[state, action] += gain * gain * shared / (shared + own)
+        self.own_gain[state, action] += gain * gain * own / (shared + own)
+
+    def grant_bonuses(self, layer: int, action: int) -> None:
+        """What any state can teach about the action is left to the states where trying it costs least."""
+        solver, visits, thrift = self.solver, 0.0, 0.0
+        for state in range(len(self.state_visits)):
+            gap = max(solver.values[state] - solver.worth[state, action], 0.0)
+            self.cost[state, action] = gap + math.sqrt(self.shared_gain[state, action]) + 1e-12
+            visits += self.state_visits[state]
+            thrift += self.state_visits[state] / self.cost[state, action]
+        for state in range(len(self.state_visits)):
+            part = min(1.0, visits / (thrift * self.cost[state, action])) if self.thrifty and thrift > 0 else 1.0
+            bonus = math.sqrt(part * part * self.shared_gain[state, action] + self.own_gain[state, action])
+            deep = self.depth * bonus + self.own_depth * math.sqrt(self.own_gain[state, action])
+            if self.tally.best_reward < self.best_reward and self.tally.visits[EVERYBODY, state, action] == 0:
+                # The largest reward is known to be somewhere, and has not been seen.
+                deep = bonus = max(bonus, self.least_reward + 1 - solver.reward[state, action])
+            self.bonus[state, layer, action] = bonus
+            solver.reward[state, action] += deep
+            self.cost[state, action] = deep
