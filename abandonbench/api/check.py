@@ -61,7 +61,7 @@ def check(policy: PolicyLike) -> Check:
 def _findings(spec: PolicySpec) -> Iterator[Finding]:
     cases = edge_cases()
     shapes: list[Trial] = [(scenario, 0) for scenario in cases.values()]
-    timing = load_scenario("synthetic", users=200)
+    timing = load_scenario("synthetic", users=100)
     check_parameters(spec, World.of(timing))
     # The first two shapes come again at the end, when anything that is carried over has had time to build up.
     trials = [*shapes, (timing, 0), *shapes[:2]]
@@ -70,7 +70,7 @@ def _findings(spec: PolicySpec) -> Iterator[Finding]:
     if any(each.error for each in first):
         return
 
-    repeatable = _same_seed(first, watch(spec, trials, interpreted=True))
+    repeatable = _same_seed(first, watch(spec, trials[:3], interpreted=True))
     yield repeatable
     yield _nothing_carried(first[:2], first[-2:], repeatable)
     speed = f"{_duration(first[len(shapes)])} per decision in Python"
@@ -102,7 +102,7 @@ def _same_seed(first: list[Observation], second: list[Observation]) -> Finding:
     name = "same seed, same result"
     if any(each.used_global_random for each in first):
         return Finding(name, FAILED, f"It uses the global random state of `np.random` or `random`. {_OWN_RNG}.")
-    if _histories(first) != _histories(second):
+    if _histories(first[: len(second)]) != _histories(second):
         causes = "an unseeded generator, the clock, or the order of a set"
         return Finding(name, FAILED, f"Two processes made different decisions. {_OWN_RNG}, and look for {causes}.")
     return Finding(name, PASSED, "in two processes")

@@ -70,7 +70,7 @@ def advance(policy: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
             break
 
         for seat in range(active):
-            user, state = int(seat_user[seat]), int(seat_state[seat])
+            user, state = seat_user[seat], seat_state[seat]
             label = policy.act(user, state)
             if not 0 <= label < n_actions:
                 raise IndexError("act returned an invalid action")
@@ -80,7 +80,7 @@ def advance(policy: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
         last_draw = n_draws if active == 1 and not (overlapping and arrived < n_users) else 0
         staying = 0
         for seat in range(active):
-            user, state, action = int(seat_user[seat]), int(seat_state[seat]), int(seat_label[seat])
+            user, state, action = seat_user[seat], seat_state[seat], seat_label[seat]
             offset, regret = type_offset[user] + label_offset[action], user_regret[user]
             while True:
                 scaled = draws[used] * n_columns
@@ -93,7 +93,7 @@ def advance(policy: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
                     trace[2 * used], trace[2 * used + 1] = user, entry
                 used += 1
                 next_state = (next_states[column] >> (32 * second)) & LEFT
-                policy.observe(user, state, action, int(feedback[entry]), reward[entry], next_state)
+                policy.observe(user, state, action, feedback[entry], reward[entry], next_state)
                 state = next_state
                 if state == LEFT or used >= last_draw:
                     break
@@ -102,7 +102,7 @@ def advance(policy: Any, tables: Tables, crowd: Crowd, batch: Batch) -> int:
                     if not 0 <= label < n_actions:
                         raise IndexError("act returned an invalid action")
                     seat_label[seat] = label
-                    action = int(seat_label[seat])
+                    action = seat_label[seat]
                     offset = type_offset[user] + label_offset[action]
             user_regret[user] = regret
             seat_user[staying], seat_state[staying] = user, state

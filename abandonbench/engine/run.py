@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from abandonbench.engine.draws import Draws, Fill
 from abandonbench.engine.loop import ACTIVE, ARRIVED, Batch, Crowd, advance
 from abandonbench.engine.record import make_record
 from abandonbench.engine.world import World, deal_labels, deal_types
@@ -47,10 +48,10 @@ class Player:
             run.policy = policy = run.build_policy(self.spec)
             compiled = asks_for_compiling(policy) and not self.interpreted
             if compiled:
-                yield from run.batches(self._compile(policy, run), tracing)
+                yield from run.batches(*self._compile(policy, run), tracing)
             else:
                 step = partial(advance, policy, _as_views(run.world.tables), _as_views(run.crowd))
-                yield from run.batches(lambda batch: step(_as_views(batch)), tracing)
+                yield from run.batches(lambda batch: step(_as_views(batch)), None, tracing)
         except PolicyError:
             raise
         except (Exception, SystemExit) as error:
@@ -58,11 +59,11 @@ class Player:
                 self._replay_interpreted(run)
             raise PolicyError(_explain(error, run)) from error
 
-    def _compile(self, policy: Any, run: "Run") -> Callable[..., int]:
-        from abandonbench.engine.compiling.kernel import Compiler
+    def _compile(self, policy: Any, run: "Run") -> tuple[Callable[[Batch], int], Fill]:
+        from abandonbench.engine.compiling.kernel import Compiler, compiled_fill
 
         self._compiler = self._compiler or Compiler()
-        return self._compiler.bind(policy, run.world.tables, run.crowd)
+        return self._compiler.bind(policy, run.world.tables, run.crowd), compiled_fill()
 
     def _replay_interpreted(self, failed: "Run") -> None:
         """Compiled code cannot say where it failed. Python can, if it fails too."""
@@ -101,18 +102,15 @@ class Run:
         problem = Problem.of(self.world.scenario, len(self.user_types))
         return spec.factory(problem, self._stream(_POLICY), **spec.parameters)
 
-    def batches(self, step: Callable[[Batch], int], tracing: bool) -> Iterator[np.ndarray]:
+    def batches(self, step: Callable[[Batch], int], fill: Fill | None, tracing: bool) -> Iterator[np.ndarray]:
         """Feed the loop its draws. They are used in order, so the size of a batch never changes a result."""
-        chance, counters = self._stream(_OUTCOMES).bit_generator, self.crowd.counters
-        trace = np.empty(2 * (_LARGEST_BATCH + len(self.crowd.seat_user)) * tracing, dtype=np.int64)
-        size, draws = _FIRST_BATCH, np.empty(0, dtype=np.uint32)
+        counters, most = self.crowd.counters, _LARGEST_BATCH + len(self.crowd.seat_user)
+        draws = Draws(self._stream(_OUTCOMES).bit_generator, most, fill)
+        trace, size = np.empty(2 * most * tracing, dtype=np.int64), _FIRST_BATCH
         while counters[ARRIVED] < len(self.user_types) or counters[ACTIVE]:
             began, needed = time.perf_counter(), size + int(counters[ACTIVE])
-            if len(draws) < needed:
-                fresh = chance.random_raw((needed - len(draws) + 1) // 2).view(np.uint32)
-                draws = np.concatenate([draws, fresh]) if len(draws) else fresh
-            used = step(Batch(needed, draws, tracing, trace))
-            draws = draws[used:]
+            used = step(Batch(needed, draws.peek(needed), tracing, trace))
+            draws.skip(used)
             seconds = time.perf_counter() - began
             size = min(4 * size, _LARGEST_BATCH) if seconds < _QUICK_BATCH_SECONDS else math.ceil(size / 2)
             self.decisions += used

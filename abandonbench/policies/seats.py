@@ -32,16 +32,11 @@ def doubled(table: np.ndarray) -> np.ndarray:
     reads the table without counting references.
     """
     grown = np.zeros((2 * len(table),) + table.shape[1:], table.dtype)  # noqa: RUF005 - numba cannot unpack here
-    copy_into(grown.ravel(), table.ravel())
+    for place in range(table.size):  # a slice assignment takes seconds to compile
+        grown.flat[place] = table.flat[place]
     return grown
 
 
-def copy_into(target: np.ndarray, source: np.ndarray) -> None:
-    for place in range(len(source)):  # a slice assignment takes seconds to compile
-        target[place] = source[place]
-
-
 def zero(table: np.ndarray) -> None:
-    flat = table.ravel()
-    for place in range(len(flat)):  # compiled, `fill` is several times slower
-        flat[place] = 0
+    for place in range(table.size):  # compiled, `fill` is several times slower
+        table.flat[place] = 0

@@ -100,7 +100,7 @@ def test_every_choice_is_the_definitions(scenario, policy, definition, parameter
 
 
 @given(st.integers(0, 10**6), st.integers(1, 120))
-def test_pruned_sweeps_give_the_values_of_plain_ones(seed, sweeps):
+def test_the_shortcut_gives_the_values_of_plain_ones(seed, sweeps):
     rng = np.random.default_rng(seed)
     problem = Problem.of(load_scenario("synthetic", states=4, actions=6), 1)
     planner, values = ValueIteration(problem, sweeps), np.zeros(4)

@@ -126,12 +126,14 @@ def test_the_page_stands_alone_and_sorts_in_a_browser(results, tmp_path):
       const table = document.querySelector("table"), seen = [[...document.images].map(image => image.naturalWidth > 0)];
       for (const _ of "12") {
         table.querySelectorAll("button")[3].click();
-        seen.push([...table.tBodies[0].rows].map(row => Number(row.cells[3].textContent.split(" ")[0].replaceAll(",", ""))));
+        const cells = [...table.tBodies[0].rows].map(row => row.cells[3].textContent);
+        seen.push(cells.map(text => Number(text.split(" ")[0].replaceAll(",", ""))));
       }
       document.title = JSON.stringify(seen);
     }</script>"""
     page.write_text(page.read_text(encoding="utf-8").replace("</body>", f"{probe}</body>"), encoding="utf-8")
-    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    quiet = "--disable-gpu --disable-quic --no-first-run --disable-background-networking"
+    quiet += " --disable-component-update --disable-sync"
     as_root = ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = ["chromium", "--headless", *quiet.split(), *as_root, f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
     dom = subprocess.run([*command, page.as_uri()], capture_output=True, text=True, timeout=90).stdout

@@ -60,7 +60,8 @@ def test_a_setting_goes_to_the_scenarios_that_have_it():
 
 def test_a_function_is_a_scenario_and_its_keywords_are_settings(tmp_path):
     (tmp_path / "mine.py").write_text(
-        "from abandonbench import Scenario\ndef make(stay=0.5):\n    return Scenario.from_arrays([[[[stay]]]], 1 / stay)"
+        "from abandonbench import Scenario\ndef make(stay=0.5):\n"
+        "    return Scenario.from_arrays([[[[stay]]]], 1 / stay)"
     )
     assert inspect(f"{tmp_path}/mine.py:make", settings={"stay": 0.8}).optimum == pytest.approx([6.25])
     with pytest.raises(InputError, match=r"ZeroDivisionError.*mine\.py, line 3"):

@@ -37,7 +37,11 @@ def _cause(text: str, error: Exception) -> str:
 def _place(text: str) -> str:
     for match in _PLACE.finditer(text):
         file, line = (group for group in match.groups() if group)
-        if not {"numba", "compiling"} & set(Path(file).parts) and Path(file).parts[-2:] != ("engine", "loop.py"):
+        if (
+            int(line)
+            and not {"numba", "compiling"} & set(Path(file).parts)
+            and Path(file).parts[-2:] != ("engine", "loop.py")
+        ):
             source = linecache.getline(file, int(line)).strip()
             return f" ({file}, line {line}{': ' * bool(source)}{source})"
     return ""

@@ -16,6 +16,7 @@ from abandonbench.engine.compiling.explain import explain_failure
 from abandonbench.engine.compiling.functions import Jitter, clone
 from abandonbench.engine.compiling.instance import Method, Storage, StorageType, viewer
 from abandonbench.engine.compiling.layout import Plan, all_built_in, instance_type, take_apart
+from abandonbench.engine.draws import Fill, fill_sfc64
 from abandonbench.engine.loop import Batch, Crowd, Tables, advance
 from abandonbench.engine.source import source_hash
 from abandonbench.errors import PolicyError
@@ -81,6 +82,11 @@ def _compile(plan: Plan, kinds: tuple[Any, ...], built_in: bool, tables: Any, cr
     names = {"advance": jit(advance), "view": viewer(storage, instance)}
     signature = (storage, tables, crowd, numba.typeof(Batch(0, np.empty(0, np.uint32), False, np.empty(0, np.int64))))
     return _packer(values), _entry_point(_play, names, signature, tag, built_in)
+
+
+@cache
+def compiled_fill() -> Fill:
+    return _entry_point(fill_sfc64, {}, (types.uint64[::1], types.uint64[::1]), _cache_tag("", ""), cached=True)
 
 
 @cache

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from abandonbench.policies.base import Problem, check_range
-from abandonbench.policies.seats import Seats, copy_into, doubled, zero
+from abandonbench.policies.seats import Seats, doubled, zero
 from abandonbench.policies.wang.framework import Estimate, Planner
 
-_LONGEST_BLOCK = 24  # sweeps between looks at how far the values still move
+_STRETCH = 101
 
 
 class OneBackup(Planner):
@@ -59,112 +59,131 @@ class OneBackup(Planner):
 class ValueIteration(OneBackup):
     """`sweeps` synchronous sweeps of value iteration from the user's last values.
 
-    The sweeps run over a list of *rows*, the pairs of state and action that may still be the best in their state. Most
-    pairs are unseen in a pool, and after a few sweeps most of the rest are provably out of the race.
+    Only states with a seen action are *live*, and their seen actions are listed as *rows*. The best row of each state
+    soon stops changing. From then on we sweep over those rows alone, keep the path of the values, and afterwards check
+    that no other row was better anywhere along it, which is much cheaper since no step waits for the one before.
     """
 
     def __init__(self, problem: Problem, sweeps: int = 100) -> None:
         check_range("sweeps", sweeps, 0, 100_000)
         super().__init__(problem)
         self.sweeps = int(sweeps)
-        n_rows, width = problem.n_states * problem.n_actions, problem.successors.table.shape[1]
-        # A tuple's length is known when compiling, which unrolls the innermost loop.
+        n_states, width = problem.successors.table.shape
+        # A tuple's length is known when compiling, which unrolls the innermost loops.
         self.columns = (0, 1) if width <= 2 else np.arange(width)
-        self.row_state = np.zeros(n_rows, dtype=np.uint32)
-        self.row_reward = np.zeros(n_rows)
-        self.row_chance = np.zeros(n_rows * len(self.columns))
-        self.row_target = np.zeros(len(self.row_chance), dtype=np.uint32)
-        self.row_worth = np.zeros(n_rows)
-        self.row_stays = np.zeros(n_rows, dtype=np.bool_)
-        self.n_rows = 0
-        self.contested = False
-        self.spare = np.zeros(problem.n_states)
+        self.targets = np.zeros((n_states, len(self.columns)), dtype=np.uint32)
+        self.targets[:, :width] = problem.successors.table
+        self.row_reward = np.zeros(n_states * problem.n_actions)
+        self.row_chance = np.zeros((len(self.row_reward), len(self.columns)))
+        self.n_live = 0
+        self.live_state = np.zeros(n_states, dtype=np.uint32)
+        self.first_row = np.zeros(n_states + 1, dtype=np.uint32)
+        self.best_row = np.zeros(n_states, dtype=np.uint32)
+        self.spare = np.zeros(n_states)
+        # Each live state has a stretch of `path`; all the others share a last one, which stays 0.
+        self.path = np.zeros((n_states + 1) * _STRETCH)
+        self.stretch = np.zeros(n_states, dtype=np.uint32)
+        self.best_reward = np.zeros(n_states)
+        self.best_chance = np.zeros(n_states * len(self.columns))
+        self.source = np.zeros(len(self.best_chance), dtype=np.uint32)
 
     def update(self, values: np.ndarray, state: int, estimate: Estimate) -> None:
         self.list_rows(estimate)
-        remaining, block = self.sweeps, 2
-        if remaining > 0:
-            # After one sweep, the states with no row are worth 0 in both arrays.
-            zero(self.spare)
-            self.sweep(values, self.spare)
-            copy_into(values, self.spare)
-            remaining -= 1
+        remaining, reach = self.sweeps, _STRETCH - 1
         while remaining > 0:
-            for _ in range(min(block, remaining) >> 1):
-                self.sweep(values, self.spare)
-                self.sweep(self.spare, values)
-            if remaining == 1:
-                self.sweep(values, self.spare)
-                copy_into(values, self.spare)
+            settled = self.sweep(values) and remaining < self.sweeps
+            remaining -= 1
+            moved = False
+            for each in range(len(values)):
+                moved |= values[each] != self.spare[each]
+                values[each] = self.spare[each]
+            if not moved:
                 return
-            remaining -= min(block, remaining) & ~1
-            block = min(4 * block, _LONGEST_BLOCK)
-            rise = fall = 0.0
-            for row in range(self.n_rows):
-                change = values[self.row_state[row]] - self.spare[self.row_state[row]]
-                rise, fall = max(rise, change), max(fall, -change)
-            if rise == 0 and fall == 0:
-                return
-            if self.contested:  # no later sweep moves a value further than the last one did
-                self.prune((remaining + 1) * rise, (remaining + 1) * fall)
+            if settled and min(remaining, reach) > 0:
+                steps = self.first_upset(self.follow(values, min(remaining, reach)))
+                for live in range(self.n_live):
+                    values[self.live_state[live]] = self.path[live * _STRETCH + steps]
+                remaining -= steps
+                reach = reach if steps == reach else reach // 2  # so that misses cost twice the work at most
 
     def list_rows(self, estimate: Estimate) -> None:
-        """One row per seen pair, and one of zeros for a state's unseen actions, if it also has seen ones."""
+        """One row per seen action, and one of zeros for all of a live state's unseen ones."""
         visits, rewards, moves = estimate
-        width, row = len(self.columns), 0
-        for state in range(visits.shape[0]):
-            seen = 0
-            for action in range(visits.shape[1]):
-                seen += visits[state, action] > 0
-            zeros_due = seen > 0
-            for action in range(visits.shape[1] if seen else 0):
+        n_states, n_actions, width = moves.shape
+        live = row = 0
+        for state in range(n_states):
+            self.stretch[state], self.spare[state] = n_states * _STRETCH, 0.0
+            for action in range(n_actions):
                 count = visits[state, action]
-                if count > 0 or zeros_due:
-                    zeros_due &= count > 0
-                    self.row_state[row] = state
-                    self.row_reward[row] = rewards[state, action] / count if count > 0 else 0.0
-                    for column in range(moves.shape[2]):
-                        self.row_chance[row * width + column] = (
-                            moves[state, action, column] / count if count > 0 else 0.0
-                        )
-                        self.row_target[row * width + column] = self.successors.table[state, column]
+                if count > 0:
+                    self.row_reward[row] = rewards[state, action] / count
+                    for column in range(len(self.columns)):
+                        self.row_chance[row, column] = moves[state, action, column] / count if column < width else 0.0
                     row += 1
-        self.n_rows, self.contested = row, True
+            if row > self.first_row[live]:
+                if row - self.first_row[live] < n_actions:
+                    self.row_reward[row] = 0.0
+                    for column in range(len(self.columns)):
+                        self.row_chance[row, column] = 0.0
+                    row += 1
+                self.live_state[live], self.stretch[state] = state, live * _STRETCH
+                live += 1
+                self.first_row[live] = row
+        self.n_live = live
 
-    def sweep(self, old: np.ndarray, new: np.ndarray) -> None:
-        states, rewards, chances, targets = self.row_state, self.row_reward, self.row_chance, self.row_target
-        width, worth = len(self.columns), self.row_worth
-        best, previous = 0.0, -1
-        for row in range(self.n_rows):
-            total = rewards[row]
+    def sweep(self, values: np.ndarray) -> bool:
+        """One full sweep into `spare`. Return whether every state kept its best row."""
+        settled = True
+        for live in range(self.n_live):
+            state, best, best_row = self.live_state[live], -math.inf, self.first_row[live]
+            for row in range(self.first_row[live], self.first_row[live + 1]):
+                total = self.row_reward[row]
+                for column in range(len(self.columns)):
+                    total += self.row_chance[row, column] * values[self.targets[state, column]]
+                best_row = row if total > best else best_row
+                best = max(best, total)
+            settled &= best_row == self.best_row[live]
+            self.spare[state], self.best_row[live] = best, best_row
+        return settled
+
+    def follow(self, values: np.ndarray, steps: int) -> int:
+        """Sweep over the best rows alone, for `steps` or until nothing moves. Return the steps taken."""
+        path, rewards, chances, sources = self.path, self.best_reward, self.best_chance, self.source
+        n_live, width = self.n_live, len(self.columns)
+        for live in range(n_live):
+            state, row = self.live_state[live], self.best_row[live]
+            path[live * _STRETCH], rewards[live] = values[state], self.row_reward[row]
             for column in range(width):
-                total += chances[np.uint64(row * width + column)] * old[targets[np.uint64(row * width + column)]]
-            worth[row] = total
-            if states[row] != previous or total > best:
-                best, previous = total, states[row]
-                new[states[row]] = total
-
-    def prune(self, rise: float, fall: float) -> None:
-        """Drop the rows that cannot overtake their state's best while no value rises or falls by more than this."""
-        width, kept, first = len(self.columns), 0, 0
-        self.contested = False
-        while first < self.n_rows:
-            state, best, end = self.row_state[first], first, first
-            while end < self.n_rows and self.row_state[end] == state:
-                best = end if self.row_worth[end] > self.row_worth[best] else best
-                end += 1
-            for row in range(first, end):
-                lead = self.row_worth[row] - self.row_worth[best]
+                chances[live * width + column] = self.row_chance[row, column]
+                sources[live * width + column] = self.stretch[self.targets[state, column]]
+        # Unsigned indices skip the test for negative ones.
+        for step in range(steps):
+            moved = False
+            for live in range(n_live):
+                total = rewards[live]
                 for column in range(width):
-                    more = self.row_chance[row * width + column] - self.row_chance[best * width + column]
-                    lead += max(more * rise, -more * fall)
-                self.row_stays[row] = lead > 0 or row == best
-                self.contested |= lead > 0
-            first = end
-        for row in range(self.n_rows):
-            self.row_state[kept], self.row_reward[kept] = self.row_state[row], self.row_reward[row]
-            for column in range(width):
-                self.row_chance[kept * width + column] = self.row_chance[row * width + column]
-                self.row_target[kept * width + column] = self.row_target[row * width + column]
-            kept += int(self.row_stays[row])
-        self.n_rows = kept
+                    cell = np.uint64(live * width + column)
+                    total += chances[cell] * path[np.uint64(sources[cell] + step)]
+                moved |= total != path[np.uint64(live * _STRETCH + step)]
+                path[np.uint64(live * _STRETCH + step + 1)] = total
+            if not moved:
+                return step + 1
+        return steps
+
+    def first_upset(self, steps: int) -> int:
+        """The first step of the path at which some other row was better, or else `steps`."""
+        path, width = self.path, len(self.columns)
+        for live in range(self.n_live):
+            for row in range(self.first_row[live], self.first_row[live + 1]):
+                if row != self.best_row[live]:
+                    upset = steps
+                    for step in range(steps):
+                        total = self.row_reward[row]
+                        for column in range(width):
+                            total += (
+                                self.row_chance[row, column]
+                                * path[np.uint64(self.source[live * width + column] + step)]
+                            )
+                        upset = min(upset, step if total > path[np.uint64(live * _STRETCH + step + 1)] else steps)
+                    steps = upset
+        return steps

@@ -9,34 +9,33 @@ from abandonbench.policies.wang.framework import Estimate, Estimator
 from abandonbench.policies.wang.neighbours import NeighbourIndex
 from abandonbench.policies.wang.totals import Totals
 
-_STATE, _ACTION, _COLUMN, _COUNT, _NEXT = range(5)
+_PAIR, _COLUMN, _COUNT, _NEXT = range(4)
 
 
 class Histories:
     """Each user's observations, as a linked list with one entry per distinct state, action and next state."""
 
     def __init__(self, n_users: int) -> None:
-        self.entries = np.zeros((64, 5), dtype=np.int64)
+        self.entries = np.zeros((64, 4), dtype=np.int64)
         self.rewards = np.zeros(64)
         self.n_entries = 1  # entry 0 ends a list
         self.first = np.zeros(n_users, dtype=np.int64)
         self.length = np.zeros(n_users, dtype=np.int64)
-        self.newest = np.zeros(n_users, dtype=np.int64)
+        self.newest_pair = np.zeros(n_users, dtype=np.int64)
+        self.newest_column = np.zeros(n_users, dtype=np.int64)
         self.newest_reward = np.zeros(n_users)
 
-    def record(self, user: int, state: int, action: int, column: int, reward: float) -> None:
+    def record(self, user: int, pair: int, column: int, reward: float) -> None:
         if self.n_entries == len(self.rewards):
             self.grow()
         entries = self.entries
         previous, entry = 0, self.first[user]
-        while entry and not (
-            entries[entry, _STATE] == state and entries[entry, _ACTION] == action and entries[entry, _COLUMN] == column
-        ):
+        while entry and not (entries[entry, _PAIR] == pair and entries[entry, _COLUMN] == column):
             previous, entry = entry, entries[entry, _NEXT]
         if not entry:
             entry = self.n_entries
             self.n_entries += 1
-            entries[entry, _STATE], entries[entry, _ACTION], entries[entry, _COLUMN] = state, action, column
+            entries[entry, _PAIR], entries[entry, _COLUMN] = pair, column
             if previous:
                 entries[previous, _NEXT] = entry
             else:
@@ -44,20 +43,20 @@ class Histories:
         entries[entry, _COUNT] += 1
         self.rewards[entry] += reward
         self.length[user] += 1
-        self.newest[user], self.newest_reward[user] = entry, reward
+        self.newest_pair[user], self.newest_column[user], self.newest_reward[user] = pair, column, reward
 
     def grow(self) -> None:
         self.entries, self.rewards = doubled(self.entries), doubled(self.rewards)
 
     def add_all(self, totals: Totals, seat: int, user: int, sign: float) -> None:
-        entry = self.first[user]
+        entries, entry = self.entries, self.first[user]
         while entry:
-            self.add(totals, seat, entry, sign * self.entries[entry, _COUNT], sign * self.rewards[entry])
-            entry = self.entries[entry, _NEXT]
+            count, reward = sign * entries[entry, _COUNT], sign * self.rewards[entry]
+            totals.add(seat, entries[entry, _PAIR], entries[entry, _COLUMN], count, reward)
+            entry = entries[entry, _NEXT]
 
-    def add(self, totals: Totals, seat: int, entry: int, count: float, reward: float) -> None:
-        state, action, column = self.entries[entry, _STATE], self.entries[entry, _ACTION], self.entries[entry, _COLUMN]
-        totals.add(seat, state, action, column, count, reward)
+    def add_newest(self, totals: Totals, seat: int, user: int) -> None:
+        totals.add(seat, self.newest_pair[user], self.newest_column[user], 1.0, self.newest_reward[user])
 
 
 class SimilarUsers(Estimator):
@@ -71,7 +70,7 @@ class SimilarUsers(Estimator):
     def __init__(self, problem: Problem, neighbours: int = 30, own: bool = False) -> None:
         check_range("neighbours", neighbours, 1)
         self.own = bool(own)
-        self.start, self.successors = problem.start, problem.successors
+        self.start, self.n_actions, self.successors = problem.start, problem.n_actions, problem.successors
         self.index = NeighbourIndex(problem, neighbours)
         self.histories = Histories(problem.n_users)
         self.seats = Seats(problem.n_users)
@@ -87,7 +86,7 @@ class SimilarUsers(Estimator):
             self.index.enrol(user)
         if state == self.start and action == 0:
             self.index.record_probe(user, column)
-        self.histories.record(user, state, action, column, reward)
+        self.histories.record(user, state * self.n_actions + action, column, reward)
         if next_state == LEFT:
             self.pool_size[self.seats.release(user)] = 0
 
@@ -120,7 +119,7 @@ class SimilarUsers(Estimator):
         for place in range(self.pool_size[seat]):
             member = int(members[place])
             if histories.length[member] > pooled_length[place]:
-                histories.add(self.totals, seat, histories.newest[member], 1.0, histories.newest_reward[member])
+                histories.add_newest(self.totals, seat, member)
             if self.wanted[member]:
                 self.wanted[member] = False
                 members[staying], pooled_length[staying] = member, histories.length[member]

@@ -12,6 +12,7 @@ class Totals:
     """One `Estimate` per seat."""
 
     def __init__(self, problem: Problem) -> None:
+        self.n_pairs = problem.n_states * problem.n_actions
         self.visits = np.zeros((1, problem.n_states, problem.n_actions))
         self.rewards = np.zeros_like(self.visits)
         self.moves = np.zeros((*self.visits.shape, problem.successors.table.shape[1]))
@@ -21,12 +22,13 @@ class Totals:
         self.rewards = doubled(self.rewards)
         self.moves = doubled(self.moves)
 
-    def add(self, seat: int, state: int, action: int, column: int, count: float, reward: float) -> None:
-        """A negative count takes observations out again."""
-        visits = self.visits[seat, state, action] + count
-        self.visits[seat, state, action] = visits
-        self.rewards[seat, state, action] = self.rewards[seat, state, action] + reward if visits > 0 else 0.0
-        self.moves[seat, state, action, max(column, 0)] += count if column >= 0 else 0.0
+    def add(self, seat: int, pair: int, column: int, count: float, reward: float) -> None:
+        """`pair` is `state * n_actions + action`. A negative count takes observations out again."""
+        cell = seat * self.n_pairs + pair
+        visits = self.visits.flat[cell] + count
+        self.visits.flat[cell] = visits
+        self.rewards.flat[cell] = (self.rewards.flat[cell] + reward) * (visits > 0)
+        self.moves.flat[cell * self.moves.shape[3] + max(column, 0)] += count * (column >= 0)
 
     def clear(self, seat: int) -> None:
         zero(self.visits[seat])
@@ -44,7 +46,7 @@ class OwnData(Estimator):
 
     def __init__(self, problem: Problem, shared: bool = False) -> None:
         self.shared = bool(shared)
-        self.successors = problem.successors
+        self.n_actions, self.successors = problem.n_actions, problem.successors
         self.seats = Seats(problem.n_users)
         self.totals = Totals(problem)
 
@@ -55,7 +57,8 @@ class OwnData(Estimator):
         return seat
 
     def observe(self, user: int, state: int, action: int, feedback: int, reward: float, next_state: int) -> None:
-        self.totals.add(self.seat(user), state, action, self.successors.column(state, next_state), 1.0, reward)
+        pair, column = state * self.n_actions + action, self.successors.column(state, next_state)
+        self.totals.add(self.seat(user), pair, column, 1.0, reward)
         if next_state == LEFT and not self.shared:
             self.totals.clear(self.seats.release(user))
 
