@@ -20,9 +20,13 @@ def read_document(path: Path) -> dict[str, Any]:
     """The file's keys, in lower case; the name defaults to the file's."""
     if path.is_file() and path.stat().st_size > _MOST_BYTES:
         raise InputError(f"{path}: a scenario file may have {_MOST_BYTES:,} bytes at most")
-    text = read_text(path)
+    # Pasting from a page brings no-break spaces, and often the fence around the code.
+    text = re.sub(r"\A\s*```.*|```\s*\Z", "", re.sub("\r\n?", "\n", read_text(path)).replace("\xa0", " "))
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
     try:
-        return {"name": path.stem, **tidy_keys(tomllib.loads(text))}
+        document = tidy_keys(tomllib.loads(text))
+        return document | {"name": document.get("name") or path.stem}
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}{_hint(text, str(error))}") from None
     except InputError as error:
