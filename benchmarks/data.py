@@ -48,7 +48,9 @@ def make_logs(folder: Path, rows: int) -> None:
         "User": pc.utf8_lpad(log["user"].cast(pa.string()), 36, "f"),
         "Action": log["action"],
         "Feedback": log["feedback"],
-        "Reward": pc.replace_substring(pa.array(log["reward"].to_numpy() * rng.random(len(log))).cast("string"), ".", ","),
+        "Reward": pc.replace_substring(
+            pa.array(log["reward"].to_numpy() * rng.random(len(log))).cast("string"), ".", ","
+        ),
         "Type": log["type"],
         "Time": pc.strftime(pa.array(moments), "%d.%m.%Y %H:%M:%S"),
     }

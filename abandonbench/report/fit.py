@@ -162,5 +162,7 @@ def _survival_table(findings: Findings) -> Table:
     curves |= {"fitted with no state": survival.stateless} if findings.scenario.n_states > 1 else {}
     rows = [[name, *(f"{curve[step]:.1%}" for step in steps)] for name, curve in curves.items()]
     columns = [Column("after decision", False), *(Column(f"{step:,}") for step in steps)]
-    note = f"The fitted curve is at most {100 * survival.largest_gap:.1f} points from the logged one."
+    note = (
+        f"The fitted curve is at most {100 * survival.largest_gap:.1f} points from the logged one. --plot draws both."
+    )
     return Table("Survival: users still there", columns, rows, [note])

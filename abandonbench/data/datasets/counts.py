@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from abandonbench.data.reading.cells import DecimalMark
 from abandonbench.data.reading.header import Wanted
 from abandonbench.data.reading.sources import Source
 from abandonbench.data.reading.tables import open_table
@@ -42,7 +43,8 @@ def whole_numbers(source: Source, may_be_empty: str = "", **columns: str) -> Ite
         table = {}
         for role, cells in batch.items():
             cause = "where 0 or 1 belongs" if role == "positive" else "where a whole number belongs"
-            values = cells.flags((0, 1), cause) if role == "positive" else cells.numbers(cause=cause)
+            decimal: DecimalMark = "comma" if cells.places.semicolons else "point"
+            values = cells.flags((0, 1), cause) if role == "positive" else cells.numbers(decimal, cause)
             whole = (values == np.floor(values)) & (values >= 0) & (values < 2**53)
             cells.refuse_rows(~whole & ~(np.isnan(values) & (role == may_be_empty)), cause)
             table[role] = np.nan_to_num(values, nan=-1).astype(np.int64)

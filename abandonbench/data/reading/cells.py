@@ -21,7 +21,8 @@ _WORDS = {
 }
 _SPACES = "' \xa0\u202f"  # between thousands
 _NUMBER_WITH = {
-    name: rf"^[-+\x{{2212}}]?((\d+|[1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
+    name: rf"^[-+\x{{2212}}]?((\d+|[1-9]\d{{0,2}}([{group}{_SPACES}]\d{{3}})+)([{mark}]\d*)?|[{mark}]\d+)"
+    r"([eE][-+]?\d+)?$"
     for name, mark, group in (("point", ".", ","), ("comma", ",", "."))
 }
 _LARGEST = 1e50

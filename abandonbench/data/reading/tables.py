@@ -102,7 +102,9 @@ def _from_series(series: pd.Series) -> pa.Array:
         return _from_series(series.cat.categories.to_series()).take(
             pa.array(series.cat.codes, mask=series.isna().to_numpy())
         )
-    if series.dtype == object or isinstance(series.dtype, pd.IntervalDtype | pd.PeriodDtype):
+    if series.dtype.kind == "m":
+        series = series + pd.Timestamp(0)  # a duration's text would not show its unit
+    elif series.dtype == object or isinstance(series.dtype, pd.IntervalDtype | pd.PeriodDtype):
         series = series.astype("string")
     return pa.table({"cells": series})["cells"].combine_chunks()
 
