@@ -50,9 +50,9 @@ class Inspection(Display):
         parts: list[Table | str | None] = [
             inspection.heading(self.scenario),
             inspection.optimum_table(self.scenario, self.solution, self.lifetimes),
-            self.constants and inspection.wang_table(self.scenario, self.constants),
-            self.slopes and inspection.slopes_table(self.slopes),
-            self.lines and inspection.lines_table(self.lines),
+            inspection.wang_table(self.scenario, self.constants) if self.constants else None,
+            inspection.slopes_table(self.slopes) if self.slopes else None,
+            inspection.lines_table(self.lines) if self.lines else None,
             self.verdict,
         ]
         return [part for part in parts if part]

@@ -1,7 +1,9 @@
 """A job: many runs of many policies, taken from the store or spread over workers."""
 
+import heapq
 import math
 import pickle
+import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -27,7 +29,9 @@ from abandonbench.policies.registry import PolicySpec
 
 CacheMode = Literal["auto", "reuse", "off"]
 _TASK_SECONDS = 0.25
-_FIRST_RUN_GUESS = 1.5  # seconds, compiling included
+_REPORT_SECONDS = 0.2
+_SET_UP_SECONDS = 3e-4  # of a run, outside its own clock
+_FIRST_RUN_GUESS = 3.0  # seconds, compiling included
 
 
 @dataclass(eq=False)
@@ -85,8 +89,8 @@ def run_job(
         raise InputError(f"cache must be auto, reuse or off, not {cache_mode!r}")
     if workers.jobs is not None and not (isinstance(workers.jobs, int) and workers.jobs >= 1):
         raise InputError(f"jobs must be a whole number of at least 1, not {workers.jobs!r}")
-    for cell in cells:
-        check_size(cell.scenario, cell.n_users, cell.runs, cell.seed)
+    for size in dict.fromkeys((cell.scenario, cell.n_users, cell.runs, cell.seed) for cell in cells):
+        check_size(*size)
     job = _Job(workers, report)
     for cell in cells:
         job.add(cell, cache_mode)
@@ -105,6 +109,8 @@ class _Job:
         self.waiting: dict[Cell, deque[int]] = {}
         self.pace: dict[Cell, float] = {}
         """Seconds per run, once known."""
+        self.untried: dict[str, deque[Cell]] = {}
+        self.slowest: list[tuple[float, int, Cell]] = []
         self.running: dict[Future[Any], tuple[Executor, Cell, list[int]]] = {}
         self.world = cache(World.of)
         self.packed_world = cache(lambda scenario: pickle.dumps(self.world(scenario)))
@@ -129,27 +135,36 @@ class _Job:
             self.keys[cell], self.waiting[cell] = key, missing
 
     def run(self, lanes: list[Executor]) -> None:
-        n_lanes = len(lanes)
-        while self.running or any(self.waiting.values()):
-            self.report(self.status(n_lanes))
+        n_lanes, reported = len(lanes), -math.inf
+        # One run of every cell comes first. The policies with the most code lead, since they compile the longest.
+        policies = {cell.policy.name: cell.policy for cell in self.waiting}
+        for name in sorted(policies, key=lambda name: -sum(map(len, policies[name].sources()))):
+            self.untried[name] = deque(cell for cell in self.waiting if cell.policy.name == name)
+        while True:
             while lanes and (cell := self.next_cell()):
                 self.submit(lanes.pop(), cell, n_lanes)
-            self.report(self.status(n_lanes))
-            for future in wait(self.running, timeout=0.2, return_when=FIRST_COMPLETED).done:
+            if not self.running:
+                return
+            if time.monotonic() > reported + _REPORT_SECONDS:
+                self.report(self.status(n_lanes))
+                reported = time.monotonic()
+            for future in wait(self.running, timeout=_REPORT_SECONDS, return_when=FIRST_COMPLETED).done:
                 lane, cell, runs = self.running.pop(future)
                 lanes.append(lane)
                 self.finish(future, cell, runs)
 
     def next_cell(self) -> Cell | None:
-        """First one run of everything, with no two workers compiling the same policy; then the slowest."""
-        first_runs = {cell.policy.name for _, cell, _ in self.running.values() if cell not in self.pace}
-
-        def urgency(cell: Cell) -> tuple[int, float]:
-            if cell in self.pace:
-                return 1, self.pace[cell]
-            return 0 if cell.policy.name in first_runs else 2, 0.0
-
-        return max((cell for cell, runs in self.waiting.items() if runs), key=urgency, default=None)
+        """An untried cell whose policy nobody may be compiling; else the slowest; else whatever is left."""
+        starting = [cell for _, cell, _ in self.running.values() if cell not in self.pace]
+        for name, cells in self.untried.items():
+            if cells and all(cell.policy.name != name for cell in starting):
+                return cells.popleft()
+        while self.slowest and not self.waiting[self.slowest[0][-1]]:
+            heapq.heappop(self.slowest)
+        if self.slowest:
+            return self.slowest[0][-1]
+        untried = next((cells.popleft() for cells in self.untried.values() if cells), None)
+        return untried or next((cell for cell in starting if self.waiting[cell]), None)
 
     def submit(self, lane: Executor, cell: Cell, n_lanes: int) -> None:
         queue, shipped = self.waiting[cell], self.shipped[id(cell.policy)]
@@ -171,7 +186,10 @@ class _Job:
             return
         records = dict(zip(runs, future.result(), strict=True))
         cell.records |= records
-        self.pace[cell] = float(np.mean([record["seconds"] for record in records.values()])) + 3e-4
+        pace = float(np.mean([record["seconds"] for record in records.values()])) + _SET_UP_SECONDS
+        if cell not in self.pace:
+            heapq.heappush(self.slowest, (-pace, len(self.pace), cell))
+        self.pace[cell] = pace
         if key := self.keys[cell]:
             self.store.save(key, records)
 

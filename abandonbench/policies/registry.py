@@ -92,7 +92,10 @@ class PolicySpec:
         return replace(self, parameters=matched)
 
     def source_hash(self) -> str:
-        """A hash of the files that define the class and its bases. For a plugin in a package, of that whole package."""
+        return hashlib.sha256(b"\0".join(self.sources())).hexdigest()[:16]
+
+    def sources(self) -> list[bytes]:
+        """The files that define the class and its bases. For a policy in a package of its own, that whole package."""
         parts = inspect.getmro(self.factory) if inspect.isclass(self.factory) else [self.factory]
         modules = [sys.modules.get(getattr(part, "__module__", "")) for part in parts]
         files = {Path(name) for module in modules if (name := getattr(module, "__file__", None))}
@@ -100,8 +103,7 @@ class PolicySpec:
             files |= set(Path(modules[0].__file__ or "").parent.rglob("*.py"))
         if not is_built_in(self.factory):
             files = {path for path in files if not path.is_relative_to(Path(__file__).parent)}
-        sources = sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files if path.is_file())
-        return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16]
+        return sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files if path.is_file())
 
 
 PolicyLike = str | Factory | PolicySpec

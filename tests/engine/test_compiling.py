@@ -66,6 +66,27 @@ def test_ordinary_python_compiles_to_the_same_decisions():
     assert np.array_equal(compiled["curve"], interpreted["curve"])
 
 
+def factorial(n):
+    return 1 if n < 2 else n * factorial(n - 1)
+
+
+class Talkative(Policy):
+    compiled = True
+
+    def act(self, user, state):
+        if user == 2:
+            raise ValueError(f"user {user}")
+        print("chosen", np.arange(2))
+        return factorial(2)
+
+
+def test_compiled_code_can_print_recurse_and_raise(capsys):
+    assert play(SCENARIO, Talkative, 2)["regret"] == play(SCENARIO, "static:action=2", 2)["regret"]
+    assert "chosen [0 1]" in capsys.readouterr().out
+    with pytest.raises(PolicyError, match="ValueError: user 2"):
+        play(SCENARIO, Talkative, 3)
+
+
 class Truncating(Policy):
     compiled = True
 

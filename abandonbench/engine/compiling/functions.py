@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numba
+from numba.core.compiler import Compiler
+
+from abandonbench.engine.compiling.linking import LinkOnly
 
 _ALWAYS_INLINED, _RARELY_CALLED = ("act", "observe", "advance"), ("grow", "doubled")
 _SHORT = 14  # lines
@@ -52,6 +55,7 @@ class Jitter:
                 forceinline=_worth_inlining(function),
                 no_cpython_wrapper=True,
                 no_cfunc_wrapper=True,
+                pipeline_class=Compiler if self.checked else LinkOnly,  # a plugin may recurse, which needs the code
             )
             names = {name for code in code_objects(function.__code__) for name in code.co_names}
             for name in names & namespace.keys():
