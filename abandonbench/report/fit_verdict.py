@@ -7,6 +7,8 @@ from abandonbench.data.fitting import conclusions
 from abandonbench.data.fitting.findings import Findings
 from abandonbench.data.fitting.rules import FEWEST_TRIES, LEAST_COVER
 from abandonbench.data.fitting.structure import FEWEST_PEOPLE
+from abandonbench.data.fitting.uplift import OPTIMAL
+from abandonbench.model.solver import solve
 from abandonbench.report.numbers import count, significant
 from abandonbench.results.statistics import Estimate
 
@@ -123,6 +125,13 @@ def _doubts(findings: Findings) -> list[str]:
         doubts.append(
             f"The log varied the action enough for only {findings.varied_share:.0%} of its decisions. Elsewhere the "
             "rules keep to the logged practice."
+        )
+    held_out = findings.worth("reward", OPTIMAL)
+    promised = float(solve(findings.scenario).optimum @ findings.scenario.shares)
+    if held_out and promised > held_out.mean + 0.1 * abs(held_out.mean):
+        doubts.append(
+            f"The scenario's own optimum, {significant(promised, 3)} per user, is partly luck: held-out users give "
+            f"{significant(held_out.mean, 3)}. More users, or fewer actions (--top-actions), would narrow that."
         )
     survival = findings.survival
     if survival.misfit:

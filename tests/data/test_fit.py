@@ -26,7 +26,7 @@ def within(interval, value):
 
 @pytest.mark.parametrize("name", ["synthetic", "newsletter"])
 def test_round_trip_also_when_a_third_are_still_active(name):
-    truth, log = inspect(name), simulate(name, "random", users=150_000).drop(columns="time")
+    truth, log = inspect(name), simulate(name, "random", users=100_000).drop(columns="time")
     cut = log[log.groupby("user").cumcount() < log.groupby("user").size().quantile(2 / 3)]
     for rows, active in ((log, 0), (cut, 1 / 3)):
         fitted = fit(rows, states=truth.scenario.n_states)
@@ -82,6 +82,7 @@ def test_lucky_cells_are_not_credited(play):
         apparent.append(inspect(fitted.scenario).optimum[0] / fitted.findings.logged_reward - 1)
     assert abs(np.mean([rule["relative_uplift"] for rule in rules])) < 0.08 < np.mean(apparent)
     assert all(within(rule["uplift_ci"], 0) for rule in rules)
+    assert "partly luck" in fitted.verdict
 
 
 def test_intervals_have_the_width_of_the_closed_form(play):
