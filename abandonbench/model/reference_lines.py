@@ -74,11 +74,11 @@ def best_rule_by_state(scenario: Scenario, weights: np.ndarray) -> tuple[np.ndar
     else:
         fixed = np.full(n_states, best_fixed_action(scenario, weights))
         starts = [fixed, *np.unique(solution.rule[np.argsort(-scenario.shares)[:_SEARCH_STARTS]], axis=0)]
-        rules = np.array([_climb(scenario, weights, start) for start in starts])
+        rules = np.array([climb(scenario, weights, start) for start in starts])
     return rules[np.argmax(start_values(scenario, rules) @ weights)], exact
 
 
-def _climb(scenario: Scenario, weights: np.ndarray, rule: np.ndarray) -> np.ndarray:
+def climb(scenario: Scenario, weights: np.ndarray, rule: np.ndarray) -> np.ndarray:
     """Follow the population's advantage in every state at once, else in one state, while that truly helps."""
     while True:
         values = evaluate(scenario, rule)

@@ -10,7 +10,7 @@ import numpy as np
 from abandonbench.data.fitting.estimates import Shrinkage, Tables, estimate
 from abandonbench.data.fitting.tallies import Tally
 from abandonbench.model.families import patience_scenario
-from abandonbench.model.reference_lines import _climb, fixed_action_values
+from abandonbench.model.reference_lines import climb, fixed_action_values
 from abandonbench.model.scenario import Scenario
 from abandonbench.model.solver import backup, expected_lifetimes, expected_visits, solve
 
@@ -78,7 +78,7 @@ def best_rules(model: Scenario, support: Support, weights: np.ndarray) -> dict[s
             best = np.where(support.fixed_per_type, values, -np.inf).argmax(axis=0)
             chosen["best_fixed_per_type"] = np.where(support.fixed_per_type.any(axis=0), best, as_logged)[:, None]
         optimal = solve(model).rule
-        by_state = optimal if model.n_types == 1 else _climb(model, weights, np.full(model.n_states, start))
+        by_state = optimal if model.n_types == 1 else climb(model, weights, np.full(model.n_states, start))
         chosen |= {"best_by_state": by_state, "best_by_state_and_type": optimal}
     return {name: np.broadcast_to(rule, support.varied.shape) for name, rule in chosen.items()}
 
