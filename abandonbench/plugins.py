@@ -1,12 +1,10 @@
 """Loading other people's code, and the `key=value` settings that users type for it."""
 
 import hashlib
-import inspect
 import re
 import sys
-import tomllib
 import types
-from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,6 @@ from typing import Any
 from abandonbench.errors import InputError, unknown
 
 _FILE_SPEC = re.compile(r"(?P<path>.+?\.py)(?::(?P<name>[^:]*)(?::(?P<rest>.*))?)?", re.IGNORECASE | re.DOTALL)
-_TOP_LEVEL_COMMA = re.compile(r""",(?![^\[\]]*\])(?=(?:[^"]*"[^"]*")*[^"]*$)""")
 
 
 def installed(group: str) -> dict[str, EntryPoint]:
@@ -38,11 +35,45 @@ def split_file_spec(spec: str) -> tuple[Path, str, str] | None:
     return path, match["name"], match["rest"] or ""
 
 
+class _Neighbours:
+    """Keeps each folder's helper modules apart, since `v1/utils.py` and `v2/utils.py` are both `utils` to Python."""
+
+    def __init__(self) -> None:
+        self._folder: Path | None = None
+        self._added_to_path = False
+        self._set_aside: dict[Path, dict[str, types.ModuleType]] = {}
+
+    def enter(self, folder: Path) -> None:
+        if folder == self._folder:
+            return
+        if self._folder:
+            self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in self.modules(self._folder)}
+            if self._added_to_path and str(self._folder) in sys.path:
+                sys.path.remove(str(self._folder))
+        self._folder, self._added_to_path = folder, str(folder) not in sys.path
+        sys.path += [str(folder)] * self._added_to_path
+        sys.modules.update(self._set_aside.pop(folder, {}))
+
+    def modules(self, folder: Path) -> dict[str, types.ModuleType]:
+        """Those that have been imported from the folder."""
+        tops = {path.stem for path in folder.iterdir()} - {"abandonbench", "__main__"} if folder.is_dir() else set()
+        return self._set_aside.get(folder) or {
+            name: module
+            for name, module in list(sys.modules.items())
+            if (top := name.partition(".")[0]) in tops
+            and str(getattr(module, "__file__", None) or next(iter(getattr(module, "__path__", ())), "")).startswith(
+                str(folder / top)
+            )
+        }
+
+
+NEIGHBOURS = _Neighbours()
+
+
 def run_file(path: Path, source: bytes | None = None) -> types.ModuleType:
     """Run a Python file afresh, or `source` in its name, as a module that can import its neighbours."""
     path = path.resolve()
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
+    NEIGHBOURS.enter(path.parent)
     module = types.ModuleType(f"_abandonbench_file_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
@@ -62,101 +93,6 @@ def member(module: types.ModuleType, name: str) -> Any:
 
 
 def first_line(documented: Any) -> str:
+    while isinstance(documented, partial):
+        documented = documented.func
     return (documented.__doc__ or "").strip().partition("\n")[0]
-
-
-def keyword_defaults(function: Callable[..., Any], skip: int = 0) -> dict[str, Any]:
-    """The named parameters after the first `skip`, with `inspect.Parameter.empty` for those that need a value."""
-    parameters = list(inspect.signature(function).parameters.values())[skip:]
-    return {each.name: each.default for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
-
-
-def split_commas(text: str) -> list[str]:
-    """Split at the commas outside brackets and quotes."""
-    parts: list[str] = []
-    for part in _TOP_LEVEL_COMMA.split(text):
-        if parts and parts[-1].count("[") > parts[-1].count("]"):
-            parts[-1] += f",{part}"
-        else:
-            parts.append(part)
-    return [part.strip() for part in parts if part.strip()]
-
-
-def parse_value(text: str) -> Any:
-    """A number, a truth value, None or a list in brackets; anything else is text."""
-    text = text.strip()
-    if text.lower() in ("true", "false", "none"):
-        return {"true": True, "false": False, "none": None}[text.lower()]
-    if text.startswith("[") and text.endswith("]"):
-        return [parse_value(item) for item in split_commas(text[1:-1])]
-    for number in (int, float):
-        try:
-            return number(text)
-        except ValueError:
-            continue
-    try:
-        return tomllib.loads(f"value = {text}")["value"] if text.startswith(("'", '"')) else text
-    except tomllib.TOMLDecodeError:
-        return text
-
-
-def value_text(value: Any) -> str:
-    """A value as `parse_value` reads it."""
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(value_text, value))}]"
-    if isinstance(value, bool | None):
-        return str(value).lower()
-    return str(getattr(value, "__name__", value)).removesuffix(".0" if isinstance(value, float) else "")
-
-
-def setting_text(key: str, value: Any) -> str:
-    return f"{key}={value_text(value)}"
-
-
-def parse_settings(pairs: list[str]) -> dict[str, Any]:
-    settings = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not (equals and key.strip() and value.strip()):
-            raise InputError(f"'{pair}' is not KEY=VALUE. Lists take brackets, as in means=[0.9,0.8].")
-        if key.strip() in settings:
-            raise InputError(f"'{key.strip()}' is given twice")
-        settings[key.strip()] = parse_value(value)
-    return settings
-
-
-def match_settings(kind: str, given: Mapping[str, Any], function: Callable[..., Any], skip: int = 0) -> dict[str, Any]:
-    """`given` under the function's own spelling of each name, each value of the same kind as its default."""
-    defaults = keyword_defaults(function, skip)
-    spelling = {name.lower(): name for name in defaults}
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in inspect.signature(function).parameters.values())
-    matched = {}
-    for key, value in given.items():
-        name = key if key in defaults else spelling.get(key.lower().replace("-", "_"), key)
-        if name not in defaults and not takes_any:
-            raise InputError(unknown(kind, key, defaults))
-        matched[name] = _like(name, value, defaults.get(name), _annotation(function, name))
-    for name, default in defaults.items():
-        if default is inspect.Parameter.empty and name not in matched:
-            raise InputError(f"{kind} '{name}' needs a value")
-    return matched
-
-
-def _annotation(function: Callable[..., Any], name: str) -> str:
-    parameter = inspect.signature(function).parameters.get(name)
-    return str(getattr(parameter.annotation, "__name__", parameter.annotation)) if parameter else ""
-
-
-def _like(name: str, value: Any, default: Any, annotation: str) -> Any:
-    number = isinstance(value, int | float) and not isinstance(value, bool)
-    if isinstance(default, bool):
-        if value not in (True, False):
-            raise InputError(f"{name} must be true or false, not {value!r}")
-        return bool(value)
-    if isinstance(default, int | float) and not number and "None" not in annotation:
-        raise InputError(f"{name} must be a number, not {value!r}")
-    if annotation == "int" and number:
-        if not float(value).is_integer():
-            raise InputError(f"{name} must be a whole number, not {value!r}")
-        return int(value)
-    return float(value) if number and (isinstance(default, float) or annotation == "float") else value

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from abandonbench.api.display import Display
-from abandonbench.plugins import setting_text
 from abandonbench.policies.registry import registered_policies
 from abandonbench.report.terminal import Column, Table
 from abandonbench.scenarios.registry import COMMON_SETTINGS, registered_scenarios
+from abandonbench.settings import setting_text
 
 
 class Catalogue(Display):

@@ -137,7 +137,7 @@ def _compiled_agrees(
     ]
     for one, other in zip(*regrets, strict=True):
         if paired_p(one, other) < _FALSE_ALARM:
-            advice = "Look for integer overflow, or an object that two attributes share and one of them replaces."
+            advice = "Look for integer overflow, or a negative power of an integer, which compiles to 0."
             return Finding(
                 name, FAILED, f"Regret is {one.mean():.4g} in Python and {other.mean():.4g} compiled. {advice}"
             )

@@ -13,6 +13,7 @@ from abandonbench.policies.registry import PolicyLike, PolicySpec, default_polic
 from abandonbench.report.progress import progress_bar
 from abandonbench.results.rows import Row, rows_of
 from abandonbench.scenarios.registry import ScenarioLike, load_scenarios
+from abandonbench.settings import tidy_key
 
 Policies = PolicyLike | Iterable[PolicyLike] | Mapping[str, PolicyLike] | None
 
@@ -38,10 +39,17 @@ def compare(
     learner and non-learner runs. `users` and `runs` default to the scenario's own. `jobs` defaults to every core, and
     1 runs in this process. A policy that fails gets a failed row, and the others finish.
     """
+    refuse_twice(settings or {}, users, runs)
     scenarios = load_scenarios(as_list(scenario), settings or {})
     specs = resolve_policies(policies)
     cells = [new_cell(each, spec, users, runs, seed) for each in scenarios for spec in specs]
     return Results(play(cells, Workers.of(jobs, scheduler), cache, progress))
+
+
+def refuse_twice(keys: Iterable[str], users: int | None, runs: int | None) -> None:
+    given = [*map(tidy_key, keys), *(name for name, value in (("users", users), ("runs", runs)) if value is not None)]
+    if twice := next((key for key in given if given.count(key) > 1), None):
+        raise InputError(f"'{twice}' is given twice")
 
 
 def as_list(one_or_many: Any) -> list[Any]:

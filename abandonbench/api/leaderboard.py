@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from abandonbench.api.display import Display
 from abandonbench.api.submit import FOLDER
+from abandonbench.errors import InputError
 from abandonbench.files import PathLike, shipped
 from abandonbench.report.numbers import number
 from abandonbench.report.standings import standings_table
@@ -73,7 +74,13 @@ def leaderboard(scenarios: Sequence[str] | None = None, *, folder: PathLike | No
     names = suite_names(scenarios)
     own = entry_files(folder or FOLDER) if folder or Path(FOLDER).is_dir() else []
     files = dict.fromkeys(path.resolve() for path in [*entry_files(shipped(FOLDER)), *own])
-    entries = {entry.label: (path, entry) for path in files for entry in [read_entry(path)]}
+    entries = {}
+    for path in files:
+        try:
+            entry = read_entry(path)
+            entries[entry.label] = path, entry
+        except InputError as error:
+            _LOG.warning(f"{error}. It is left out.")
     rows = []
     for name in names:
         for path, entry in entries.values():

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from abandonbench.api.compare import Policies, new_cell, play, resolve_policies
+from abandonbench.api.compare import Policies, as_list, new_cell, play, refuse_twice, resolve_policies
 from abandonbench.api.results import Results
 from abandonbench.engine.job import CacheMode, Cell
 from abandonbench.engine.workers import Workers
 from abandonbench.errors import InputError
 from abandonbench.files import PathLike
-from abandonbench.plugins import setting_text, value_text
 from abandonbench.policies.registry import ALIASES, PolicySpec, resolve_policy
 from abandonbench.report.figures import save_figure
 from abandonbench.report.numbers import count, estimates_column, number
@@ -20,6 +19,7 @@ from abandonbench.report.standings import INTERVALS, METRIC_TITLES, REFERENCES
 from abandonbench.report.terminal import Column, Table
 from abandonbench.results.rows import Row
 from abandonbench.scenarios.registry import ScenarioLike, load_scenario
+from abandonbench.settings import plain_value, setting_text, tidy_key, value_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,16 +120,14 @@ def sweep(
 
     If only parameters vary and no policies are given, just their policies run.
     """
-    grid = {key: list({repr(each): each for each in map(_plain, values)}.values()) for key, values in vary.items()}
+    grid = {
+        key: list({repr(each): each for each in map(plain_value, as_list(values))}.values())
+        for key, values in vary.items()
+    }
     if not 1 <= math.prod(map(len, grid.values())) <= MOST_POINTS or not grid:
         raise InputError(f"a sweep needs a key, and from 1 to {MOST_POINTS:,} combinations of values")
     own = {key: values for key, values in grid.items() if "." not in key}
-    fixed = {
-        **(settings or {}),
-        **{key: value for key, value in (("users", users), ("runs", runs)) if value is not None},
-    }
-    if twice := own.keys() & fixed.keys():
-        raise InputError(f"'{min(twice)}' is both set and varied")
+    refuse_twice([*(settings or {}), *grid], users, runs)
     scenarios = [(point, load_scenario(scenario, **settings or {}, **point)) for point in _points(own)]
     specs = resolve_policies(policies) if own or policies is not None else []
     for key in grid:
@@ -146,10 +144,6 @@ def sweep(
     return Sweep(play(cells, Workers.of(jobs, scheduler), cache, progress), grid, places)
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else value
-
-
 def _points(grid: Mapping[str, Sequence[Any]]) -> list[Point]:
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 
@@ -162,7 +156,11 @@ def _bears_on(key: str, spec: PolicySpec) -> bool:
 def _variant(spec: PolicySpec, parameters: Point) -> PolicySpec:
     if not parameters:
         return spec
-    label = (
-        spec.label + ("," if "=" in spec.label else ":") + ",".join(itertools.starmap(setting_text, parameters.items()))
+    name, kept = (
+        spec.label,
+        [pair for pair in spec.parameters.items() if tidy_key(pair[0]) not in map(tidy_key, parameters)],
     )
+    if "=" in name:
+        name = name[: name.index("=")].rpartition(":")[0] or name
+    label = f"{name}:{','.join(itertools.starmap(setting_text, [*kept, *parameters.items()]))}"
     return replace(spec, label=label).with_parameters(parameters)

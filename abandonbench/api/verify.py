@@ -17,8 +17,8 @@ from abandonbench.files import PathLike, shipped
 from abandonbench.policies.registry import PolicyLike, PolicySpec, registered_names, registered_policy, resolve_policy
 from abandonbench.report.numbers import MISSING
 from abandonbench.report.terminal import Column, Table
-from abandonbench.results.entries import Entry, current_platform, current_versions, entry_files, read_entry
-from abandonbench.results.replay import STATISTICAL, judge_fresh, judge_replay
+from abandonbench.results.entries import Entry, entry_files, read_entry
+from abandonbench.results.replay import STATISTICAL, first_difference, judge_fresh, judge_replay
 from abandonbench.results.rows import Row
 from abandonbench.results.suite import RUNS, SEED, suite_names, suite_scenario
 
@@ -51,7 +51,7 @@ class Verification(Display):
                 each.scenario,
                 each.method or MISSING,
                 each.fresh_seeds or MISSING,
-                "FAILED" if each.objection else "verified",
+                "FAILED" if each.objection else "verified" if self.runs == RUNS else "sample agrees",
             ]
             for each in self.verdicts
         ]
@@ -90,8 +90,8 @@ def verify(
     An entry can name only a registered policy, or one of the `policies` that the caller vouches for. `seed` is the
     fresh seed, random by default.
     """
-    if not 2 <= runs <= RUNS or seed == SEED:
-        raise InputError(f"runs must be from 2 to {RUNS}, and the fresh seed must not be the official one")
+    if not 1 <= runs <= RUNS or seed == SEED:
+        raise InputError(f"runs must be from 1 to {RUNS}, and the fresh seed must not be the official one")
     places = as_list(entries or (FOLDER if Path(FOLDER).is_dir() else shipped(FOLDER)))
     loaded = [(path, read_entry(path)) for place in places for path in entry_files(place)]
     chosen = suite_names(scenarios) if scenarios else None
@@ -116,6 +116,9 @@ def verify(
     cells += [official_cell(name, spec, seed=fresh_seed) for *_, name, spec in replayable if fresh_seed is not None]
     rows = play(cells, Workers.of(jobs, scheduler), "off", progress)
     for index, (path, entry, name, spec) in enumerate(replayable):
+        sampled = runs < RUNS and not rows[index].error and not entry.made_here
+        if sampled and first_difference(entry.row(name), rows[index]):  # a sample is too small for statistics
+            (rows[index],) = play([official_cell(name, spec)], Workers.of(jobs, scheduler), "off", progress)
         judgement = _judge(entry, spec, name, rows[index :: len(replayable)], _FALSE_ALARM / len(replayable))
         verdicts[path, name] = Verdict(str(path), entry.label, name, *judgement)
     return Verification(list(verdicts.values()), runs, fresh_seed)
@@ -141,8 +144,7 @@ def _policy_of(entry: Entry, offered: Mapping[str, PolicySpec]) -> PolicySpec | 
 def _judge(entry: Entry, spec: PolicySpec, name: str, replays: Sequence[Row], alpha: float) -> tuple[str, str, str]:
     if error := next((row.error for row in replays if row.error), ""):
         return "", "", f"the policy failed: {error}"
-    same_installation = (entry.versions, entry.platform) == (current_versions(), current_platform())
-    method, objection = judge_replay(entry.row(name), replays[0], same_installation, alpha)
+    method, objection = judge_replay(entry.row(name), replays[0], entry.made_here, alpha)
     if objection and entry.source_hash != spec.source_hash():
         objection += "; the policy's source has changed since"
     if len(replays) == 1:

@@ -5,6 +5,7 @@ import typer
 
 from abandonbench.cli import options
 from abandonbench.cli.output import deliver, only_results_on_stdout
+from abandonbench.errors import InputError
 
 
 class PlotKind(enum.StrEnum):
@@ -33,9 +34,12 @@ def command(
     """Run policies on scenarios and print a leaderboard."""
     from abandonbench.api.compare import compare
     from abandonbench.engine.workers import Workers
-    from abandonbench.plugins import parse_settings
+    from abandonbench.policies.registry import registered_names
     from abandonbench.report.figures import check_plot_path
+    from abandonbench.settings import parse_settings
 
+    if stray := {name.partition(":")[0].lower() for name in more_scenarios or []} & set(registered_names()):
+        raise InputError(f"'{min(stray)}' is a policy. Give each one its own --policy.")
     if plot:
         check_plot_path(plot)
     with only_results_on_stdout():

@@ -16,7 +16,7 @@ def command(
 ) -> None:
     """Solve a scenario exactly: is a bandit enough?"""
     from abandonbench.api.inspect import inspect
-    from abandonbench.plugins import parse_settings
+    from abandonbench.settings import parse_settings
 
     with only_results_on_stdout():
         inspection = inspect(scenario, settings=parse_settings(settings or []))

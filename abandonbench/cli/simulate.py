@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Write the log of one run of a policy on a scenario."""
     from abandonbench.api.simulate import simulate_to_file
-    from abandonbench.plugins import parse_settings
+    from abandonbench.settings import parse_settings
 
     with only_results_on_stdout():
         rows = simulate_to_file(

@@ -27,8 +27,8 @@ def command(
     """Compare at each value of a setting or a parameter."""
     from abandonbench.api.sweep import sweep
     from abandonbench.engine.workers import Workers
-    from abandonbench.plugins import parse_settings
     from abandonbench.report.figures import check_plot_path
+    from abandonbench.settings import parse_settings
 
     if plot:
         check_plot_path(plot)

@@ -87,7 +87,7 @@ def run_job(
 ) -> None:
     if cache_mode not in ("auto", "reuse", "off"):
         raise InputError(f"cache must be auto, reuse or off, not {cache_mode!r}")
-    if workers.jobs is not None and not (isinstance(workers.jobs, int) and workers.jobs >= 1):
+    if workers.jobs is not None and not (isinstance(workers.jobs, int | np.integer) and workers.jobs >= 1):
         raise InputError(f"jobs must be a whole number of at least 1, not {workers.jobs!r}")
     for size in dict.fromkeys((cell.scenario, cell.n_users, cell.runs, cell.seed) for cell in cells):
         check_size(*size)

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from abandonbench.engine.loop import ACTIVE, ARRIVED, Batch, Crowd, advance
 from abandonbench.engine.record import make_record
 from abandonbench.engine.world import World, deal_labels, deal_types
 from abandonbench.errors import PolicyError, describe
+from abandonbench.plugins import NEIGHBOURS
 from abandonbench.policies.base import Problem, asks_for_compiling
 from abandonbench.policies.references import Truth
 from abandonbench.policies.registry import PolicySpec
@@ -96,6 +98,8 @@ class Run:
     def build_policy(self, spec: PolicySpec) -> Any:
         if spec.factory is None:
             raise PolicyError(spec.error)
+        if spec.source is not None:
+            NEIGHBOURS.enter(Path(spec.origin).parent)
         if spec.reference:
             truth = Truth(self.world.scenario, self.user_types, np.argsort(self.action_of_label))
             return spec.factory(truth, **spec.parameters)

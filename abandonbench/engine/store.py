@@ -29,7 +29,7 @@ def job_key(scenario: Scenario, policy: PolicySpec, n_users: int, seed: int) -> 
     """A hash of all that we can see of what decides a run's numbers, or None if the policy cannot be told apart."""
     identity: object = getattr(policy.factory, "__qualname__", ""), policy.changed_parameters
     if not policy.built_in and policy.origin != FROM_PYTHON:
-        identity = identity, policy.source_hash(), policy.origin
+        identity = identity, policy.name, policy.source_hash(), policy.origin
     elif not policy.built_in:  # a lambda, or a class in a notebook, has no file to speak for it
         try:
             identity = pack_policy(policy)

@@ -7,6 +7,7 @@ import pickle
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
@@ -106,7 +107,9 @@ class LocalWorker(Executor):
                 with contextlib.suppress(BrokenProcessPool):
                     self._last = future = self._pool.submit(function, *args, **kwargs)
                     return future
-            self._pool = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_prepare_worker, env=_ONE_THREAD)
+            self._pool = ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, initializer=_prepare_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
             self._last = future = self._pool.submit(function, *args, **kwargs)
         return future
 
@@ -169,6 +172,14 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops us
     os.dup2(2, 1)  # what a policy prints is no result
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A parent that is killed cannot stop us."""
+    while sys.platform == "win32" or os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)

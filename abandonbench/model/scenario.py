@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from abandonbench.errors import InputError
 from abandonbench.model.limits import check_shape
-from abandonbench.plugins import setting_text
+from abandonbench.settings import setting_text
 
 LEFT = 2**31 - 1
 """The next state of a user who has left: far out of any array's range, so that indexing with it fails at once."""
@@ -55,6 +55,8 @@ class Scenario:
         shares = _table("shares", self.shares, shape[:1], float)
         if not (shares > 0).all():
             raise InputError("every share must be above 0")
+        if not isinstance(self.start, int | np.integer):
+            raise InputError(f"start must be the number of one state, not {self.start!r}")
         tidy = {
             "probability": _table("probability", self.probability, shape, float),
             "feedback": _table("feedback", self.feedback, shape, np.int8),
@@ -62,7 +64,7 @@ class Scenario:
             "next_state": _table("next_state", self.next_state, shape, np.int32),
             # Left alone when whole already, so that a copy keeps the same bits.
             "shares": shares if abs(shares.sum() - 1) < 1e-12 else shares / shares.sum(),
-            "start": shape[1] - 1 if self.start == -1 else self.start,
+            "start": shape[1] - 1 if self.start == -1 else int(self.start),
             "type_names": _names("type", self.type_names, shape[0]),
             "action_names": _names("action", self.action_names, shape[2]),
         }
@@ -82,6 +84,9 @@ class Scenario:
         moves = moves[None] if moves.ndim == 3 else moves
         if moves.ndim != 4 or moves.shape[1] != moves.shape[3]:
             raise InputError(f"transition must be [type, state, action, next], not of shape {moves.shape}")
+        rewards = _table("reward", reward, None, float)
+        if rewards.ndim not in (0, 3, np.ndim(transition) - 1):  # fewer axes could mean several things
+            raise InputError(f"reward must be [type, state, action] or one number, not of shape {rewards.shape}")
         check_shape(moves.shape[0], moves.shape[1], moves.shape[2], 1)
         leaving = 1 - moves.sum(axis=-1, keepdims=True)
         # Rows typed or stored in single precision miss 1 by rounding alone, which is no way to leave.
@@ -94,7 +99,7 @@ class Scenario:
         return cls(
             probability=np.concatenate([np.take_along_axis(moves, columns[None, :, None], -1), leaving], axis=-1),
             feedback=np.zeros(1),
-            reward=_table("reward", reward, moves.shape[:3], float)[..., None],
+            reward=_table("reward", rewards, moves.shape[:3], float)[..., None],
             next_state=np.pad(targets, ((0, 0), (0, 1)), constant_values=LEFT)[:, None],
             **options,
         )

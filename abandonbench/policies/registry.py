@@ -15,6 +15,13 @@ from abandonbench import plugins
 from abandonbench.errors import InputError, describe, unknown
 from abandonbench.policies.base import is_built_in
 from abandonbench.policies.references import Reference
+from abandonbench.settings import (
+    keyword_defaults,
+    match_settings,
+    parse_settings,
+    setting_text,
+    split_commas,
+)
 
 ENTRY_POINTS = "abandonbench.policies"
 BUILT_IN = {
@@ -70,7 +77,7 @@ class PolicySpec:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        return plugins.keyword_defaults(self.factory, self._given_by_engine) if self.factory else {}
+        return keyword_defaults(self.factory, self._given_by_engine) if self.factory else {}
 
     @property
     def changed_parameters(self) -> dict[str, Any]:
@@ -85,8 +92,9 @@ class PolicySpec:
         if self.factory is None:
             return self
         try:
+            typed = self.origin != FROM_PYTHON
             given = parameters if replacing else {**self.parameters, **parameters}
-            matched = plugins.match_settings("parameter", given, self.factory, self._given_by_engine)
+            matched = match_settings("parameter", given, self.factory, self._given_by_engine, typed)
         except InputError as error:
             raise InputError(f"{self.label}: {error}") from None
         return replace(self, parameters=matched)
@@ -95,15 +103,19 @@ class PolicySpec:
         return hashlib.sha256(b"\0".join(self.sources())).hexdigest()[:16]
 
     def sources(self) -> list[bytes]:
-        """The files that define the class and its bases. For a policy in a package of its own, that whole package."""
-        parts = inspect.getmro(self.factory) if inspect.isclass(self.factory) else [self.factory]
+        """The files of the class and its bases, with a file's helper modules or the rest of a policy's own package."""
+        factory = getattr(self.factory, "func", self.factory)
+        parts = inspect.getmro(factory) if inspect.isclass(factory) else [factory]
         modules = [sys.modules.get(getattr(part, "__module__", "")) for part in parts]
+        if self.source is not None:
+            modules += plugins.NEIGHBOURS.modules(Path(self.origin).parent).values()
         files = {Path(name) for module in modules if (name := getattr(module, "__file__", None))}
         if modules[0] and modules[0].__package__ not in (None, "", "abandonbench.policies"):
             files |= set(Path(modules[0].__file__ or "").parent.rglob("*.py"))
-        if not is_built_in(self.factory):
+        if not is_built_in(factory):
             files = {path for path in files if not path.is_relative_to(Path(__file__).parent)}
-        return sorted(path.read_bytes().replace(b"\r\n", b"\n") for path in files if path.is_file())
+        sources = {path.read_bytes() for path in files if path.is_file()} | {self.source or b""}
+        return sorted(source.replace(b"\r\n", b"\n") for source in sources if source)
 
 
 PolicyLike = str | Factory | PolicySpec
@@ -144,7 +156,7 @@ def resolve_policy(policy: PolicyLike, label: str | None = None) -> PolicySpec:
     if isinstance(policy, str):
         spec, typed = _resolve_text(policy)
         try:
-            parameters = plugins.parse_settings(plugins.split_commas(typed))
+            parameters = parse_settings(split_commas(typed))
         except InputError as error:
             raise InputError(f"{policy}: {error}") from None
         return replace(spec, label=label or policy).with_parameters(parameters)
@@ -154,10 +166,9 @@ def resolve_policy(policy: PolicyLike, label: str | None = None) -> PolicySpec:
         (policy.func, policy.keywords) if isinstance(policy, partial) and not policy.args else (policy, {})
     )
     name = getattr(factory, "__name__", type(factory).__name__)
-    shown = ",".join(plugins.setting_text(key, value) for key, value in keywords.items())
-    spec = PolicySpec(label or f"{name}:{shown}".removesuffix(":"), name, FROM_PYTHON, factory, keywords)
-    spec.with_parameters({})  # checks them; the values stay exactly as they were passed
-    return spec
+    shown = ",".join(setting_text(key, value) for key, value in keywords.items())
+    label = label or f"{name}:{shown}".removesuffix(":")
+    return PolicySpec(label, name, FROM_PYTHON, factory).with_parameters(keywords)
 
 
 def load_from_source(spec: PolicySpec) -> Any:

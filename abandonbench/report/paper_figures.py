@@ -21,7 +21,7 @@ def wang_figure_2(sweeps: Mapping[str, Sequence[ByPolicy]]) -> "Figure":
             points = list(zip(SWEEPS[key], results, strict=True))
             series = {policy: [(value, rows[policy]) for value, rows in points] for policy in POLICIES}
             draw_sweep(axes, key, "reward_ratio", series)
-            axes.set(title=f"({letter}) synthetic, by {key}", ylim=(0.2, 1))
+            axes.set(title=f"({letter}) synthetic, by {key}", ylim=(0.3, 1.01))
         shared_legend(figure)
     return figure
 

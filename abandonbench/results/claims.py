@@ -24,8 +24,8 @@ def verdict_of(holds: bool) -> str:
 
 def exceeds(pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> str:
     """Whether the first mean is above the second in every pair of runs. Too close to tell, it cannot be checked."""
-    signs = [
-        np.sign(first.mean() - second.mean()) * (paired_p(first, second) < ALPHA / len(pairs))
-        for first, second in pairs
-    ]
-    return FAILS if min(signs) < 0 else HOLDS if min(signs) > 0 else UNCHECKED
+    tests = [(first.mean() > second.mean(), paired_p(first, second)) for first, second in pairs]
+    # One loss refutes the claim, so losses share the error rate. It holds only if every pair is a win by itself.
+    if any(not ahead and p < ALPHA / len(pairs) for ahead, p in tests):
+        return FAILS
+    return HOLDS if all(ahead and p < ALPHA for ahead, p in tests) else UNCHECKED

@@ -26,7 +26,7 @@ BASELINES = {
     "round-robin": "round-robin",
     "random": "random",
 }
-STRONGER = {"ucb": "UCB shared by all users", "static": "the true best fixed action"}
+STRONGER = {"ucb": "UCB shared by all users (our baseline)", "static": "the true best fixed action (our baseline)"}
 POLICIES = ["lar", *BASELINES, *STRONGER, "steward"]
 SIMILAR = 0.05
 
@@ -96,7 +96,8 @@ def _data_claims(name: str, rows: ByPolicy | None) -> Iterator[Claim]:
         ("LAR earns four times what action 0 does", ["static:action=0"], 4),
         ("LAR earns four times what UCB (per user) does", ["ucb:per_user=true"], 4),
     ):
-        ours = f"{_mean(rows, 'lar'):.3f} against {max(_mean(rows, rival) for rival in rivals):.3f}"
+        best = max(rivals, key=lambda rival: _mean(rows, rival))
+        ours = f"{_mean(rows, 'lar'):.3f} against {_mean(rows, best):.3f}" + f" for {best}" * (len(rivals) > 1)
         yield Claim(source, claim, ours, exceeds([(lar, factor * _ratios(rows, rival)) for rival in rivals]))
 
 

@@ -69,10 +69,13 @@ def _last_decade(row: Row) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _approaches(source: str, row: Row, bound: float) -> Claim:
-    users, curve = _last_decade(row)
-    early, late = (curve / np.log(users)).T
-    # Both are measured from the side where the curve starts, so that passing the bound counts as reaching it.
-    side = np.sign(early.mean() - bound)
-    ours = f"{early.mean():.1f} at K = {users[0]:,}, then {late.mean():.1f}"
+    """Over the figure's span, from 10 users to all."""
+    users = checkpoints(row.setting.users)
+    steps = [int(np.searchsorted(users, 10)), -1]
+    early, late = (row.records["curve"][:, steps] / np.log(users[steps])).T
+    distances = [np.sign(runs.mean() - bound) * (runs - bound) for runs in (early, late)]
+    decade, regret = _last_decade(row)
+    slope = np.diff(regret.mean(axis=0))[0] / np.diff(np.log(decade))[0]
+    ours = f"{early.mean():.1f} at K = 10, then {late.mean():.1f}; the last slope is {slope:.1f}"
     claim = f"regret / log K of {row.policy} moves towards {bound:.1f}"
-    return Claim(source, claim, ours, exceeds([(side * early, side * late)]))
+    return Claim(source, claim, ours, exceeds([(distances[0], distances[1])]))

@@ -11,11 +11,11 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from abandonbench.errors import InputError
 from abandonbench.files import PathLike, write_text
-from abandonbench.plugins import setting_text
 from abandonbench.policies.registry import PolicySpec
 from abandonbench.results.documents import read_json, to_json
 from abandonbench.results.rows import Row
 from abandonbench.results.suite import SUITE, suite_setting
+from abandonbench.settings import setting_text
 from abandonbench.version import __version__
 
 FORMAT = 1
@@ -97,6 +97,10 @@ class Entry(_Strict):
     @property
     def label(self) -> str:
         return f"{self.policy}:{','.join(setting_text(*pair) for pair in self.parameters.items())}".removesuffix(":")
+
+    @property
+    def made_here(self) -> bool:
+        return (self.versions, self.platform) == (current_versions(), current_platform())
 
     @property
     def file_name(self) -> str:

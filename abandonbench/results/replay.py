@@ -9,22 +9,22 @@ from abandonbench.results.statistics import paired_p, two_sided_p, unpaired_p
 EXACT, STATISTICAL = "exact", "statistical"
 
 
+def first_difference(claimed: Row, replayed: Row) -> str:
+    """Empty if the two agree. `replayed` may hold just the first runs."""
+    for metric in METRICS:
+        for run, (stated, found) in enumerate(zip(claimed.records[metric], replayed.records[metric], strict=False)):
+            if not np.isclose(stated, found, rtol=10.0 ** (1 - DIGITS), atol=1e-12):
+                return f"run {run} has {metric} {stated:.{DIGITS}g} in the entry and {found:.{DIGITS}g} on replay"
+    return ""
+
+
 def judge_replay(claimed: Row, replayed: Row, same_installation: bool, alpha: float) -> tuple[str, str]:
-    """The method, and the objection if there is one. `replayed` may hold just the first runs."""
-    pairs = {metric: (claimed.records[metric][: len(replayed.records)], replayed.records[metric]) for metric in METRICS}
-    differing = {
-        metric: np.flatnonzero(~np.isclose(stated, found, rtol=10.0 ** (1 - DIGITS), atol=1e-12))
-        for metric, (stated, found) in pairs.items()
-    }
-    metrics = [metric for metric in METRICS if len(differing[metric])]
-    if not metrics:
-        return EXACT, ""
-    if same_installation:
-        run = differing[metrics[0]][0]
-        stated, found = (values[run] for values in pairs[metrics[0]])
-        return EXACT, f"run {run} has {metrics[0]} {stated:.{DIGITS}g} in the entry and {found:.{DIGITS}g} on replay"
-    for metric in metrics:
-        stated, found = pairs[metric]
+    """The method, and the objection if there is one. Statistics need all the runs."""
+    difference = first_difference(claimed, replayed)
+    if same_installation or not difference:
+        return EXACT, difference
+    for metric in METRICS:
+        stated, found = claimed.records[metric], replayed.records[metric]
         # The paired test sees a small shift in every run. One wild run would hide in its own variance, so the second
         # test takes the spread from the replay alone.
         spread = np.sqrt(2 / len(found)) * found.std(ddof=1)

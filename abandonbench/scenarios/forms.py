@@ -87,6 +87,8 @@ class Patience(Form):
             cells = row if isinstance(row, list) else [row]
             if len(cells) not in (1, len(self.actions)):
                 hint = " (decimals take a point: 0.5)" * (len(cells) > len(self.actions))
+                if len(rows) == 1 and len(cells) == self.states:
+                    hint = " (for one number per state, write [[0.3], [0.2], …])"
                 raise InputError(f"{where}: {len(cells)} numbers for {len(self.actions)} actions{hint}")
             for cell in cells:
                 if isinstance(cell, bool) or not isinstance(cell, int | float) or not abs(cell) < 1e100:

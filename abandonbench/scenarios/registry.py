@@ -12,9 +12,19 @@ from abandonbench.errors import InputError, describe, unknown
 from abandonbench.files import PathLike, data_folder, shipped
 from abandonbench.model.scenario import Scenario
 from abandonbench.scenarios.document import read_document, tidy_keys, to_form
+from abandonbench.settings import (
+    keyword_defaults,
+    match_settings,
+    parse_settings,
+    plain_value,
+    split_commas,
+    takes_any_keyword,
+    tidy_key,
+)
 
 ENTRY_POINTS = "abandonbench.scenarios"
-COMMON_SETTINGS = ("users", "runs", "start", "arrivals", "shuffle_actions")
+_SIZE = ("users", "runs")
+COMMON_SETTINGS = (*_SIZE, "start", "arrivals", "shuffle_actions")
 
 ScenarioLike = str | PathLike | Scenario | Callable[..., Scenario]
 
@@ -30,11 +40,12 @@ class ScenarioSource:
     """Its own settings, with their defaults."""
     build: Callable[[Mapping[str, Any]], Scenario]
     also_takes: Sequence[str] = ()
+    takes_any: bool = False
     unavailable: str = ""
     """Why it cannot run: it needs data, or failed to load."""
 
     def takes(self, setting: str) -> bool:
-        return setting.lower().replace("-", "_") in map(str.lower, (*self.settings, *self.also_takes))
+        return self.takes_any or tidy_key(setting) in map(str.lower, (*self.settings, *self.also_takes))
 
 
 def load_scenario(scenario: ScenarioLike, /, **settings: Any) -> Scenario:
@@ -52,7 +63,7 @@ def load_scenarios(scenarios: Sequence[ScenarioLike], settings: Mapping[str, Any
         if not any(source.takes(key) for source in sources):
             known = dict.fromkeys(name for source in sources for name in (*source.settings, *source.also_takes))
             raise InputError(f"{', '.join(source.name for source in sources)}: {unknown('setting', key, known)}")
-    plain = {key: value.tolist() if hasattr(value, "tolist") else value for key, value in settings.items()}
+    plain = {key: plain_value(value) for key, value in settings.items()}
     return [source.build({key: value for key, value in plain.items() if source.takes(key)}) for source in sources]
 
 
@@ -82,8 +93,9 @@ def find_source(scenario: ScenarioLike) -> ScenarioSource:
     if point := plugins.installed(ENTRY_POINTS).get(name):
         return _from_plugin(name, plugins.origin_of(point), point.load)
     if parts := plugins.split_file_spec(text):
-        path, function, _ = parts
-        return _from_plugin(function, str(path), lambda: plugins.member(plugins.run_file(path), function))
+        path, function, typed = parts
+        source = _from_plugin(function, str(path), lambda: plugins.member(plugins.run_file(path), function))
+        return replace(source, build=lambda given: source.build({**parse_settings(split_commas(typed)), **given}))
     path = Path(text).expanduser()
     if path.suffix or len(path.parts) > 1 or path.is_file():
         return _from_file(path, text, text)
@@ -129,8 +141,11 @@ def _from_plugin(name: str, origin: str, load: Callable[[], Any]) -> ScenarioSou
 
 
 def _from_function(name: str, origin: str, function: Callable[..., Scenario]) -> ScenarioSource:
+    defaults = keyword_defaults(function)
+
     def build(settings: Mapping[str, Any]) -> Scenario:
-        changed = plugins.match_settings("setting", settings, function)
+        size = {key: value for key, value in settings.items() if key in _SIZE and key not in defaults}
+        changed = match_settings("setting", {key: settings[key] for key in settings if key not in size}, function)
         try:
             scenario = function(**changed)
         except InputError:
@@ -140,12 +155,13 @@ def _from_function(name: str, origin: str, function: Callable[..., Scenario]) ->
         if not isinstance(scenario, Scenario):
             raise InputError(f"the function returned {type(scenario).__name__}, not a Scenario")
         called = name if scenario.name == Scenario.name else scenario.name
-        return replace(scenario, name=called, settings={**scenario.settings, **changed})
+        return replace(scenario, name=called, settings={**scenario.settings, **changed, **size}, **size)
 
-    defaults = plugins.keyword_defaults(function)
-    return ScenarioSource(
-        name, origin, plugins.first_line(function), defaults, lambda given: _naming_errors(name, partial(build, given))
-    )
+    def named_build(settings: Mapping[str, Any]) -> Scenario:
+        return _naming_errors(name, partial(build, settings))
+
+    description = plugins.first_line(function)
+    return ScenarioSource(name, origin, description, defaults, named_build, _SIZE, takes_any_keyword(function))
 
 
 def _unavailable(name: str, origin: str, description: str, reason: str) -> ScenarioSource:

@@ -22,11 +22,11 @@ def edit():
     """Submit ucb on one scenario, then change the entry and verify it."""
     path = submit("ucb:c=1", ["synthetic"], jobs=1).path
 
-    def change_and_verify(change):
+    def change_and_verify(change, **options):
         entry = json.loads(path.read_text())
         change(entry, entry["scores"]["synthetic"])
         path.write_text(json.dumps(entry))
-        (verdict,) = verify(jobs=1, seed=1).verdicts
+        (verdict,) = verify(jobs=1, seed=1, **options).verdicts
         return verdict
 
     return change_and_verify
@@ -64,7 +64,7 @@ def test_claiming_other_versions_hides_no_edit(edit, boost):
         entry["versions"]["numpy"] = "1.0"
         score["reward_ratio"] = (score["reward_ratio"] + boost).tolist()
 
-    assert "mean reward_ratio is" in edit(cheat).objection
+    assert "mean reward_ratio is" in edit(cheat, runs=2, fresh=False).objection
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ def test_a_sweep_of_parameters_alone_runs_just_their_policy():
         "ucb:c=0",
         "ucb:c=1",
     ]
+    again = sweep("maba", {"ulcb.c": 0}, "ulcb:c=1,graded=true", users=5, runs=1, jobs=1)
+    assert again.summary()["policy"].tolist() == ["ulcb:graded=true,c=0"]
     with pytest.raises(InputError, match="Did you mean 'graded'"):
         sweep("maba", {"ulcb.grade": [True]})
 
@@ -93,7 +95,7 @@ def test_reproduce_writes_figures_and_verdicts(tmp_path, monkeypatch):
         monkeypatch.setitem(SWEEPS, key, values)
     verdicts = {(claim.source, claim.claim): claim.verdict for claim in reproduce(tmp_path, quick=True, jobs=1).claims}
     assert verdicts["Wang Fig. 2", "LAR beats the static policy (action 0) in every setting"] == "holds"
-    assert verdicts["Wang Fig. 3, movielens", "LAR beats UCB shared by all users"] == "does not hold"
+    assert verdicts["Wang Fig. 3, movielens", "LAR beats UCB shared by all users (our baseline)"] == "does not hold"
     assert verdicts["Wang §6", "action 0 is the best fixed action"] == "does not hold"
     assert verdicts["Wang Fig. 3, taobao", "LAR beats every baseline"] == "cannot be checked"
     assert len(list(tmp_path.glob("*.pdf"))) == len(list(tmp_path.glob("*.png"))) == 5

@@ -81,6 +81,8 @@ def test_on_a_bandit_regret_leads_and_a_cp1252_console_prints(cli):
         ("compare -s missing.toml", "missing.toml: cannot read it"),
         ("sweep -s maba --vary means", "--vary takes KEY=V1,V2"),
         ("simulate -s maba --users 1 --output log.xlsx", "log.xlsx: a log's name ends in"),
+        ("sweep -s maba --vary Users=5,6 --users 7", "'users' is given twice"),
+        ("compare -s maba -p ucb ulcb", "'ulcb' is a policy"),
         ("new ucb", "built-in"),
         ("verify missing.json", "no such file"),
     ],

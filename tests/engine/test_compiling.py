@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +67,28 @@ def test_ordinary_python_compiles_to_the_same_decisions():
     assert np.array_equal(compiled["curve"], interpreted["curve"])
 
 
+@dataclass(slots=True)
+class Textbook:
+    problem: Problem
+    rng: np.random.Generator
+    wins: np.ndarray = None
+    compiled = True
+
+    def __post_init__(self):
+        self.wins = np.ones(self.problem.n_actions)
+
+    def act(self, user, state):
+        return np.argmax(self.rng.normal(self.rng.beta(self.wins, 2), 0.1) * self.rng.normal(1, scale=0.1))
+
+    def observe(self, user, state, action, feedback, reward, next_state):
+        self.wins[action] += feedback > 0
+
+
+def test_a_dataclass_can_draw_arrays_as_numpy_does():
+    compiled, interpreted = (play(SCENARIO, Textbook, 50, interpreted=way) for way in (False, True))
+    assert np.array_equal(compiled["curve"], interpreted["curve"])
+
+
 def factorial(n):
     return 1 if n < 2 else n * factorial(n - 1)
 
@@ -113,6 +136,11 @@ class Super(Base):
         return super().act(user, state)
 
 
+class Axis(Base):
+    def act(self, user, state):
+        return np.argmax(self.rng.gamma(self.memory.values + 1))
+
+
 class Fraction(Base):
     def act(self, user, state):
         return 0.5
@@ -130,6 +158,7 @@ class TooLarge(Base):
         (OutOfBounds, r"IndexError: index 2147483647.*test_compiling.py, line \d+, in observe"),
         (Listing, r"self.notes is a dict.*test_compiling.py, line \d+"),
         (Super, r"Parent.method\(self"),
+        (Axis, r"cannot call 'gamma' with these arguments.*line \d+"),
         (Fraction, "act can return float64"),
         (TooLarge, r"act returned 4 for user 3 in state 5.*from 0 to 3.*test_compiling.py, line \d+"),
     ],

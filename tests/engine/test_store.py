@@ -64,23 +64,34 @@ def test_a_changed_scenario_file_or_changed_code_is_recomputed(tmp_path, played,
     assert len(played) == 9
 
 
-def test_a_plugins_runs_are_reused_only_on_request(cli, tmp_path):
-    source = "import helper\nfrom abandonbench import Policy\nclass Mine(Policy):\n    def act(self, user, state):\n"
-    (tmp_path / "mine.py").write_text(source + "        return helper.ACTION")
+PLUGIN = """
+import pathlib, helper
+from functools import partial
+from abandonbench import Policy
+class Mine(Policy):
+    def __init__(self, problem, rng, more=0):
+        self.action = helper.ACTION + int(pathlib.Path("weights.txt").read_text()) + more
+    def act(self, user, state):
+        return self.action
+One, Two = partial(Mine, more=1), partial(Mine, more=2)
+"""
 
-    def regret(*options):
-        done = cli(
-            "compare", "-s", "synthetic", "-p", "mine.py:Mine", "--users=20", "--runs=1", "--format=json", *options
-        )
-        return json.loads(done.stdout)["results"][0]["regret"]
 
-    (tmp_path / "helper.py").write_text("ACTION = 0")
-    before = regret()
-    (tmp_path / "helper.py").write_text("ACTION = 1 + 1")
-    assert regret("--cache=reuse") == before
-    assert regret() != before
-    (tmp_path / "mine.py").write_text(source + "        return 0")
-    assert regret("--cache=reuse") == before
+def test_a_plugins_runs_are_reused_only_on_request_and_only_its_own(cli, tmp_path):
+    def regret(name, *options):
+        size = "--users=20", "--runs=1", "--format=json"
+        return json.loads(cli("compare", "-s", "synthetic", "-p", name, *size, *options).stdout)["results"][0]["regret"]
+
+    by_action = [regrets(policy=f"static:action={action}", users=20, runs=1)[0] for action in range(4)]
+    for name, text in {"mine.py": PLUGIN, "helper.py": "ACTION = 0", "weights.txt": "0"}.items():
+        (tmp_path / name).write_text(text)
+    assert regret("mine.py:One") == by_action[1]
+    assert regret("mine.py:Two", "--cache=reuse") == by_action[2]
+    (tmp_path / "weights.txt").write_text("1")
+    assert regret("mine.py:One", "--cache=reuse") == by_action[1]
+    assert regret("mine.py:One") == by_action[2]
+    (tmp_path / "helper.py").write_text("ACTION = 0 + 1")
+    assert regret("mine.py:One", "--cache=reuse") == by_action[3]
 
 
 def test_a_damaged_record_is_recomputed(played):

@@ -8,10 +8,12 @@ import threading
 import time
 from functools import partial
 
+import numpy as np
 import pytest
 from support import GREEDY
 
 from abandonbench import InputError, Policy, compare
+from abandonbench.policies.index import UCB
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -116,6 +118,37 @@ def test_installed_plugins_are_found_and_a_broken_one_is_named_and_skipped(cli, 
     assert [(row["status"], row["users"]) for row in json.loads(done.stdout)["results"]] == [("ok", 9), ("failed", 9)]
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_two_plugins_keep_their_own_helpers_of_one_name(tmp_path, jobs):
+    source = "import utils\nclass M:\n    def __init__(self, *args, more=0): pass\n    def observe(self, *_): pass\n"
+    source += "    def act(self, user, state):\n        import late\n        return utils.A + late.A"
+    for folder, action in (("v1", 0), ("v2", 1)):
+        (tmp_path / folder).mkdir()
+        for name, text in {"pol.py": source, "utils.py": f"A = {action}", "late.py": f"A = {action}"}.items():
+            (tmp_path / folder / name).write_text(text)
+    policies = [f"{tmp_path}/v1/pol.py:M", f"{tmp_path}/v2/pol.py:M:more=1", "static:action=0", "static:action=2"]
+    scores = list(regrets(compare("synthetic", policies, users=20, runs=4, jobs=jobs)).values())
+    assert scores[:2] == scores[2:]
+
+
+def test_a_helper_changed_by_the_script_reaches_the_workers(tmp_path):
+    (tmp_path / "config.py").write_text("ACTION = 0")
+    (tmp_path / "main.py").write_text(
+        "import config, abandonbench\nconfig.ACTION = 3\nclass Mine(abandonbench.Policy):\n"
+        "    def act(self, user, state):\n        return config.ACTION\n"
+        "print(abandonbench.compare('synthetic', [Mine, 'static:action=3'], users=20, runs=2, jobs=2).to_json())"
+    )
+    done = subprocess.run([sys.executable, "main.py"], cwd=tmp_path, capture_output=True, text=True, check=True)
+    mine, static = json.loads(done.stdout)["results"]
+    assert (mine["regret_runs"], done.stderr) == (static["regret_runs"], "")
+
+
+def test_values_from_python_reach_a_policy_as_they_are():
+    policies = [partial(UCB, c=np.int64(1)), "ucb:c=1", partial(Coin, bias=np.array([0.5])[0]), Coin]
+    scores = list(regrets(compare("synthetic", policies, users=20, runs=2, jobs=np.int64(1))).values())
+    assert scores[::2] == scores[1::2]
+
+
 ENDLESS = """
 import pathlib
 from abandonbench import Policy
@@ -153,6 +186,17 @@ def test_ctrl_c_stops_a_compiled_run_that_would_take_minutes(tmp_path, in_proces
     finally:
         job.kill()
     assert "KeyboardInterrupt" in messages if in_process else (job.returncode, messages.strip()) == (130, "")
+
+
+@posix_only
+def test_workers_do_not_outlive_a_killed_command(tmp_path):
+    (tmp_path / "slow.py").write_text(ENDLESS)
+    command = [sys.executable, "-m", "abandonbench", "compare", "-s", "maba", "-p", "slow.py:Slow", "--users=1000000"]
+    job = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE)
+    wait_until((tmp_path / "started").exists)
+    job.kill()
+    job.communicate(timeout=30)  # times out while any worker holds the pipe
+    assert job.returncode == -signal.SIGKILL
 
 
 class Dawdler(Coin):

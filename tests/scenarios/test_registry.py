@@ -33,6 +33,8 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
         ("[0.2, 0.5]", "[0,2, 0,5]", "4 numbers for 2 actions"),
         ("states = 3", "states = 4", "p_leave: 3 rows for 4 states"),
         ("p_negative", "p_negativ", "unknown key 'p_negativ'. Did you mean 'p_negative'"),
+        ("[[types]]", "[types]", "in double brackets"),
+        ("[0.2, 0.5]", "[0.2, 0.3, 0.5]", "for one number per state"),
         ("states = 3", "", "'states' is missing"),
         ("share = 1.0", "runs = 3", "'runs' belongs above"),
         ('"patience"', '"patient"', "Did you mean 'patience'"),
@@ -64,6 +66,8 @@ def test_a_function_is_a_scenario_and_its_keywords_are_settings(tmp_path):
         "    return Scenario.from_arrays([[[[stay]]]], 1 / stay)"
     )
     assert inspect(f"{tmp_path}/mine.py:make", settings={"stay": 0.8}).optimum == pytest.approx([6.25])
+    assert inspect(f"{tmp_path}/mine.py:make:stay=0.8").optimum == pytest.approx([6.25])
+    assert load_scenario(f"{tmp_path}/mine.py:make", users=7).users == 7
     with pytest.raises(InputError, match=r"ZeroDivisionError.*mine\.py, line 3"):
         load_scenario(f"{tmp_path}/mine.py:make", stay=0)
 

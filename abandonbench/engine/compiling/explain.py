@@ -12,7 +12,7 @@ _ADVICE = {
     r"Untyped global name '(\w+)'": "'{}' is not available in compiled code. Keep to NumPy and plain functions.",
     r"Unknown attribute '(\w+)'|Use of unsupported NumPy function '([\w.]+)'": "numba does not support '{}' here.",
     r"Cannot unify (.+?) for '([^'.]+)": "a variable takes two types, {}. Keep each variable to one.",
-    r"No implementation of function Function\(<(?:[\w-]+ )+'?(\w+)": "numba cannot call '{}' with these arguments.",
+    r"Function\(<(?:built-in )?(?:function|ufunc|class) '?(?:NumPyRandomGeneratorType_|array_|_)?([\w.]+)": "numba cannot call '{}' with these arguments.",
 }
 
 

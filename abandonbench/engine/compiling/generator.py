@@ -77,3 +77,26 @@ def _dirichlet(rng: Any, alpha: Any) -> Any:
         return chances * (1 / chances.sum())
 
     return draw
+
+
+def _any_array(*arguments: Any) -> bool:
+    return any(isinstance(argument, types.Array) for argument in arguments)
+
+
+@overload_method(Generator, "beta", strict=False)
+def _beta(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
+    def each(rng: Any, a: Any, b: Any, size: Any = None) -> Any:
+        drawn = np.zeros((a + b).shape)
+        first, second = drawn + a, drawn + b
+        for place in range(drawn.size):
+            drawn.flat[place] = _plain(rng).beta(first.flat[place], second.flat[place])
+        return drawn
+
+    return each if _any_array(a, b) and _absent(size) else lambda rng, a, b, size=None: _plain(rng).beta(a, b, size)
+
+
+@overload_method(Generator, "normal", strict=False)
+def _normal(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    if _any_array(loc, scale) and _absent(size):
+        return lambda rng, loc=0.0, scale=1.0, size=None: loc + scale * _plain(rng).standard_normal((loc + scale).shape)
+    return lambda rng, loc=0.0, scale=1.0, size=None: _plain(rng).normal(loc, scale, size)

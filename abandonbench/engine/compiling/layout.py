@@ -52,7 +52,11 @@ def take_apart(policy: Any) -> tuple[Plan, tuple[Any, ...], tuple[Any, ...]]:
             values.append(value)
             kinds.append(kind)
             return len(values) - 1
-        if callable(value) or isinstance(value, list | dict | set) or not hasattr(value, "__dict__"):
+        if (
+            callable(value)
+            or isinstance(value, list | dict | set)
+            or not (hasattr(value, "__dict__") or _slots(type(value)))
+        ):
             return f"is a {type(value).__name__}, which compiled code cannot hold. Use a NumPy array or a method."
         if id(value) not in plans:
             plans[id(value)] = "leads back to an object that holds it. Pass that object as an argument."
@@ -60,7 +64,8 @@ def take_apart(policy: Any) -> tuple[Plan, tuple[Any, ...], tuple[Any, ...]]:
         return plans[id(value)]
 
     def plan(thing: Any) -> Plan:
-        attributes = _constants(type(thing)) | getattr(thing, "__dict__", {})
+        slots = {name: getattr(thing, name) for name in _slots(type(thing)) if hasattr(thing, name)}
+        attributes = _constants(type(thing)) | slots | getattr(thing, "__dict__", {})
         return Plan(
             type(thing), tuple((name, place(value)) for name, value in attributes.items() if name != "compiled")
         )
@@ -87,6 +92,15 @@ def all_built_in(plan: Plan) -> bool:
 
 def _members(cls: type) -> dict[str, Any]:
     return {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
+
+
+@lru_cache(maxsize=256)
+def _slots(cls: type) -> list[str]:
+    return (
+        [name for name, member in _members(cls).items() if inspect.ismemberdescriptor(member)]
+        if hasattr(cls, "__slots__")
+        else []
+    )
 
 
 def _constants(cls: type) -> dict[str, Any]:
