@@ -40,19 +40,24 @@ class _Neighbours:
 
     def __init__(self) -> None:
         self._folder: Path | None = None
-        self._added_to_path = False
+        self._added_to_path: str | None = None
         self._set_aside: dict[Path, dict[str, types.ModuleType]] = {}
 
     def enter(self, folder: Path) -> None:
-        if folder == self._folder:
-            return
-        if self._folder:
-            self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in self.modules(self._folder)}
-            if self._added_to_path and str(self._folder) in sys.path:
-                sys.path.remove(str(self._folder))
-        self._folder, self._added_to_path = folder, str(folder) not in sys.path
-        sys.path += [str(folder)] * self._added_to_path
-        sys.modules.update(self._set_aside.pop(folder, {}))
+        if folder != self._folder:
+            if self._folder:
+                self._set_aside[self._folder] = {name: sys.modules.pop(name) for name in self.modules(self._folder)}
+            self.restore_path()
+            self._folder = folder
+            sys.modules.update(self._set_aside.pop(folder, {}))
+        if str(folder) not in sys.path:
+            self._added_to_path = str(folder)
+            sys.path.append(str(folder))
+
+    def restore_path(self) -> None:
+        if self._added_to_path in sys.path:
+            sys.path.remove(self._added_to_path)
+        self._added_to_path = None
 
     def modules(self, folder: Path) -> dict[str, types.ModuleType]:
         """Those that have been imported from the folder."""

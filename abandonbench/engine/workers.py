@@ -19,6 +19,7 @@ from abandonbench.engine.run import Player
 from abandonbench.engine.shipping import unpack_policy
 from abandonbench.engine.source import source_hash
 from abandonbench.errors import InputError, PolicyError, describe
+from abandonbench.plugins import NEIGHBOURS
 
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMBA_NUM_THREADS"], "1"
@@ -135,6 +136,7 @@ def open_lanes(workers: Workers, most: int, only_built_ins: bool) -> Iterator[li
     else:
         import loky
 
+        NEIGHBOURS.restore_path()  # workers inherit it
         # Workers that have met no plugin hold nothing that can go stale, so the next job may have them.
         count = min(most, workers.jobs or loky.cpu_count())
         lanes = [_spare_workers.pop() if _spare_workers and only_built_ins else LocalWorker() for _ in range(count)]

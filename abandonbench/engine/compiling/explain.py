@@ -7,12 +7,13 @@ from pathlib import Path
 from abandonbench.errors import PolicyError
 
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)|\bat (.+?\.py) \((\d+)')
+_FUNCTION = r"Function\(<(?:built-in )?(?:function|ufunc|class) '?(?:NumPyRandomGeneratorType_|array_|_)?([\w.]+)"
 _ADVICE = {
     r"'super'|LOAD_SUPER_ATTR": "super() works only in __init__. Elsewhere write Parent.method(self, …).",
     r"Untyped global name '(\w+)'": "'{}' is not available in compiled code. Keep to NumPy and plain functions.",
     r"Unknown attribute '(\w+)'|Use of unsupported NumPy function '([\w.]+)'": "numba does not support '{}' here.",
     r"Cannot unify (.+?) for '([^'.]+)": "a variable takes two types, {}. Keep each variable to one.",
-    r"Function\(<(?:built-in )?(?:function|ufunc|class) '?(?:NumPyRandomGeneratorType_|array_|_)?([\w.]+)": "numba cannot call '{}' with these arguments.",
+    _FUNCTION: "numba cannot call '{}' with these arguments.",
 }
 
 

@@ -94,7 +94,6 @@ def _members(cls: type) -> dict[str, Any]:
     return {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
 
 
-@lru_cache(maxsize=256)
 def _slots(cls: type) -> list[str]:
     return (
         [name for name, member in _members(cls).items() if inspect.ismemberdescriptor(member)]
