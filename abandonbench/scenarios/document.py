@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from abandonbench.errors import InputError, unknown
 from abandonbench.files import read_text
 from abandonbench.scenarios.forms import FORMAT, FORMS, CountedType, Form, PatienceType
+from abandonbench.settings import tidy_key
 
 _MOST_BYTES = 200_000_000
 _CHOICES = ("model", "arrivals", "reading", "recipe", "rewards")
@@ -36,7 +37,7 @@ def read_document(path: Path) -> dict[str, Any]:
 def tidy_keys(table: Mapping[str, Any]) -> dict[str, Any]:
     tidy: dict[str, Any] = {}
     for typed, value in table.items():
-        key = re.sub(r"[\s-]+", "_", typed.strip().lower())
+        key = tidy_key(typed)
         if key in tidy:
             raise InputError(f"'{key}' is given twice")
         if isinstance(value, list):
@@ -70,6 +71,8 @@ def _explain(error: Any, model: str) -> str:
         return inside + unknown("key", last, table.model_fields)
     if error["type"] == "missing":
         return f"{inside}'{last}' is missing"
+    if error["type"] == "list_type" and last == "types":
+        return "each type starts with [[types]], in double brackets"
     cause = error["msg"].removeprefix("Value error, ").removeprefix("Input ").replace(" after validation", "")
     given = "" if isinstance(error["input"], dict | list) else f", not {error['input']!r}"
     return f"{' '.join([*parents, last])}: {cause}{given}"
