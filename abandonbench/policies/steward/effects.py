@@ -2,8 +2,8 @@
 
 import numpy as np
 
-LEVEL, TREND, ACTION, STATE, CELL = range(5)
-N_KINDS = 5
+from abandonbench.policies.steward.variances import ACTION, CELL, LEVEL, STATE, TREND, Variances
+
 _FIRST_ACTION = 2
 
 
@@ -23,16 +23,15 @@ class Effects:
         self.position = np.linspace(-0.5, 0.5, n_states) if n_states > 1 else np.zeros(1)
         self.target, self.weight, self.usable, self.fitted, self.shared, self.own = np.zeros((6, n_states, n_actions))
         self.precision, self.known, self.residual, self.direction, self.product = np.zeros((5, len(self.kind)))
-        self.certainty = 1.0
-        self.squares = np.zeros(N_KINDS)
-        """For each kind of effect, the sum of squares over the fits since it was cleared."""
-        self.freedom = np.zeros(N_KINDS)
-        """How many effects those squares amount to: one that the data says nothing about counts for nothing."""
+        self.variances = Variances()
 
-    def fit(self, effects: np.ndarray, variance: np.ndarray) -> None:
-        """Move `effects` (all but the cells') to their posterior mean, given the prior `variance` of each kind."""
+    def fit(self, effects: np.ndarray, variance: np.ndarray, wary: np.ndarray) -> None:
+        """Move `effects` (all but the cells') to their posterior mean, given the prior `variance` of each kind.
+
+        `shared` and `own` assume the larger prior variances `wary`.
+        """
         for each in range(len(effects)):
-            self.precision[each] = self.known[each] = 1 / variance[self.kind[each]]
+            self.precision[each], self.known[each] = 1 / variance[self.kind[each]], 0.0
         for state in range(len(self.position)):
             total = 0.0
             for action in range(self.weight.shape[1]):
@@ -46,7 +45,7 @@ class Effects:
             self.precision[TREND] += total * self.position[state] * self.position[state]
         self.solve(effects, variance)
         self.weigh_evidence(effects, variance)
-        self.fill_cells(effects, variance[CELL])
+        self.fill_cells(effects, variance[CELL], wary)
 
     def of_state(self, effects: np.ndarray, state: int) -> float:
         return effects[LEVEL] + effects[TREND] * self.position[state] + effects[self.first_state + state]
@@ -92,37 +91,39 @@ class Effects:
             last = size
 
     def weigh_evidence(self, effects: np.ndarray, variance: np.ndarray) -> None:
-        """Fill `known` with each effect's precision, allowing for an action and a state that explain each other."""
-        self.known[LEVEL], self.known[TREND] = self.precision[LEVEL], self.precision[TREND]
+        """Report what the data alone says about each effect, allowing for effects that could stand in for it."""
+        precision, known = self.precision, self.known
+        for each in (LEVEL, TREND):
+            known[each] = precision[each] - 1 / variance[each]
         for state in range(len(self.position)):
             for action in range(self.weight.shape[1]):
                 usable = self.usable[state, action]
                 if usable > 0:
                     of_action, of_state = _FIRST_ACTION + action, self.first_state + state
-                    by_action = 1 - usable / self.precision[of_action]
-                    by_state = 1 - usable / self.precision[of_state]
-                    self.known[of_action] += usable * by_state
-                    self.known[of_state] += usable * by_action
-                    self.freedom[CELL] += self.discounted(variance[CELL] * usable * by_action * by_state)
+                    # The part of this cell's reading that the action's effect, or the state's, does not absorb.
+                    by_action, by_state = 1 - usable / precision[of_action], 1 - usable / precision[of_state]
+                    known[of_action] += usable * by_state
+                    known[of_state] += usable * by_action
+                    left = max(by_action * by_state / (by_action + by_state - by_action * by_state + 1e-12), 1e-9)
+                    reading = (self.target[state, action] - self.of_cell(effects, state, action)) / left
+                    noise = 1 / self.weight[state, action] + (1 / left - 1) / usable
+                    self.variances.add(CELL, reading, 1 / noise)
         for each in range(len(effects)):
-            kind = self.kind[each]
-            self.squares[kind] += effects[each] * effects[each]
-            self.freedom[kind] += self.discounted(1 - 1 / (self.known[each] * variance[kind]))
+            if known[each] > 1e-9:
+                kind = self.kind[each]
+                self.variances.add(kind, effects[each] * (1 + 1 / (known[each] * variance[kind])), known[each])
 
-    def discounted(self, freedom: float) -> float:
-        return self.certainty * freedom / (1 - (1 - self.certainty) * freedom)
-
-    def fill_cells(self, effects: np.ndarray, cell_variance: float) -> None:
+    def fill_cells(self, effects: np.ndarray, cell_variance: float, wary: np.ndarray) -> None:
         for state in range(len(self.position)):
             common = self.of_state(effects, state)
             for action in range(self.weight.shape[1]):
                 pooled = common + effects[_FIRST_ACTION + action]
                 trust = cell_variance * self.usable[state, action]
-                cell = trust * (self.target[state, action] - pooled)
-                self.squares[CELL] += cell * cell
-                self.fitted[state, action] = pooled + cell
-                self.own[state, action] = (1 - trust) * cell_variance
-                self.shared[state, action] = (1 - trust) * (1 - trust) / self.known[_FIRST_ACTION + action]
+                self.fitted[state, action] = pooled + trust * (self.target[state, action] - pooled)
+                borrowed = 1 / (1 + wary[CELL] * self.weight[state, action])
+                self.own[state, action] = borrowed * wary[CELL]
+                of_action = wary[ACTION] / (1 + wary[ACTION] * self.known[_FIRST_ACTION + action])
+                self.shared[state, action] = (1 - trust) * (1 - trust) * of_action
 
     def state_variation(self, effects: np.ndarray) -> float:
         """The variance over states of what a state adds to every action."""

@@ -21,7 +21,7 @@ class History:
         self.shortcut = np.zeros(_SHORTCUTS, dtype=np.uint32)
         self.written = 0
 
-    def size(self) -> int:
+    def __len__(self) -> int:
         return min(self.written, len(self.user))
 
     def add(self, user: int, outcome: int, reward: float) -> None:

@@ -4,21 +4,23 @@ import math
 
 import numpy as np
 
+from abandonbench.policies.seats import zero
 from abandonbench.policies.steward.history import History
 from abandonbench.policies.steward.model import Model
-from abandonbench.policies.steward.tally import EVERYBODY, FIRST_TYPE, N_FEEDBACKS, NEGATIVE, SILENT
+from abandonbench.policies.steward.tally import EVERYBODY, FIRST_TYPE, N_FEEDBACKS, POSITIVE, SILENT
 
 _MOST_USERS = 2**16
 """Beliefs are kept about this many of the latest users."""
+_PRIOR_USERS = 5.0
+_DRAWN = 0.3
+"""This part of a user's history goes to one type drawn from the belief, or types that start alike would stay alike."""
 
 
 class Mixture:
     """`belief[row(user), type]` is the posterior over a user's type."""
 
-    proof = 6.0
-    rounds = 1
-    hardness = 0.3
-    share_prior = 5.0
+    proof = 4.0
+    """The log odds at which the types count as real."""
 
     def __init__(self, model: Model, n_users: int, rng: np.random.Generator) -> None:
         self.model, self.tally, self.rng = model, model.tally, rng
@@ -26,7 +28,6 @@ class Mixture:
         self.history = History(n_users)
         self.shares = np.ones(self.n_types) / max(self.n_types, 1)
         self.belief = np.zeros((min(n_users, _MOST_USERS), self.n_types))
-        self.arrived = 0
         n_outcomes = self.tally.outcomes[EVERYBODY].size
         # By outcome and type: the likelihood over that under everybody's model. A reward adds `slope * reward - cost`
         # to its logarithm.
@@ -38,15 +39,13 @@ class Mixture:
         self.rewards = np.zeros(self.slope.shape)
         self.weights = np.zeros(self.belief.shape)
         self.odds = 1.0
-        """How much better the types have foretold outcomes than everybody's model, kept within `exp(±2 · proof)`."""
-        self.surest = math.exp(2 * self.proof)
+        """How much better the types have foretold outcomes than everybody's model, since they last did worse."""
         self.proven = False
 
     def row(self, user: int) -> int:
         return user & (_MOST_USERS - 1)
 
     def welcome(self, user: int) -> None:
-        self.arrived = user + 1
         for kind in range(self.n_types):
             self.belief[self.row(user), kind] = self.shares[kind]
 
@@ -64,32 +63,32 @@ class Mixture:
         scale = 1 / total
         for kind in range(len(belief)):
             belief[kind] = belief[kind] * scale + 1e-30
-        self.odds = min(max(self.odds * total, 1.0), self.surest)
+        self.odds = min(max(self.odds * total, 1.0), 1e100)
 
     def refit(self) -> None:
-        self.proven = self.odds >= math.exp(self.proof if self.proven else 1.75 * self.proof)
-        for _ in range(self.rounds):
-            self.assign()
-            self.model.fit_types()
-            self.tabulate()
-            self.infer()
+        self.proven |= self.odds >= math.exp(self.proof)
+        self.assign()
+        self.model.fit_types()
+        self.tabulate()
+        self.infer()
 
     def assign(self) -> None:
         """Share each user's history out among the types' layers, by the beliefs."""
-        history, tally, n_users = self.history, self.tally, min(self.arrived, len(self.belief))
-        self.shares.fill(self.share_prior / (n_users + self.share_prior * self.n_types))
+        history, tally, n_users = self.history, self.tally, min(self.tally.arrived, len(self.belief))
+        per_user = 1 / (n_users + _PRIOR_USERS * self.n_types)
+        for kind in range(self.n_types):
+            self.shares[kind] = _PRIOR_USERS * per_user
         for row in range(n_users):
-            # Part goes to one type drawn from the belief, or types that start alike would stay alike.
             draw = self.rng.random()
             for kind in range(self.n_types):
                 belief = self.belief[row, kind]
-                self.weights[row, kind] = (1 - self.hardness) * belief + (self.hardness if 0 <= draw < belief else 0.0)
-                self.shares[kind] += belief / (n_users + self.share_prior * self.n_types)
+                self.weights[row, kind] = (1 - _DRAWN) * belief + (_DRAWN if 0 <= draw < belief else 0.0)
+                self.shares[kind] += belief * per_user
                 draw -= belief
-        self.counts.fill(0.0)
-        self.rewards.fill(0.0)
-        for entry in range(history.size()):
-            if history.user[entry] >= self.arrived - n_users:
+        zero(self.counts)
+        zero(self.rewards)
+        for entry in range(len(history)):
+            if history.user[entry] >= self.tally.arrived - n_users:
                 weights, outcome = self.weights[self.row(int(history.user[entry]))], history.outcome[entry]
                 add_multiple(self.counts[outcome], weights, history.count[entry])
                 if self.model.varies[tally.reward_question(outcome // tally.n_moves % N_FEEDBACKS)]:
@@ -111,11 +110,11 @@ class Mixture:
             question = tally.reward_question(feedback)
             if tally.asked[EVERYBODY, question, state, action] == 0:
                 continue
-            self.rewards_tell |= model.personal[question]
+            self.rewards_tell |= bool(model.personal[question])
             for kind in range(self.n_types):
                 reach = self.relative(kind, SILENT, state, action, feedback == SILENT)
                 if feedback != SILENT:
-                    reach *= self.relative(kind, 1, state, action, feedback != NEGATIVE)
+                    reach *= self.relative(kind, POSITIVE, state, action, feedback == POSITIVE)
                 for move in range(tally.n_successors[state] + 1):
                     ratio, outcome = reach, paid * tally.n_moves + move
                     if move < tally.n_successors[state]:
@@ -125,10 +124,8 @@ class Mixture:
                         self.ratio[outcome, kind] = min(max(ratio, 1e-9), 1e9)
                         self.log_ratio[outcome, kind] = math.log(self.ratio[outcome, kind])
                 if model.personal[question]:
-                    usual, mean = (
-                        model.mean[EVERYBODY, question, state, action],
-                        model.mean[FIRST_TYPE + kind, question, state, action],
-                    )
+                    usual = model.mean[EVERYBODY, question, state, action]
+                    mean = model.mean[FIRST_TYPE + kind, question, state, action]
                     self.slope[paid, kind] = (mean - usual) / model.noise[question]
                     self.cost[paid, kind] = self.slope[paid, kind] * (mean + usual) / 2
 
@@ -142,10 +139,10 @@ class Mixture:
 
     def infer(self) -> None:
         """Recompute every belief from the user's history."""
-        history, n_users = self.history, min(self.arrived, len(self.belief))
-        self.belief[:n_users].fill(0.0)
-        for entry in range(history.size()):
-            if history.user[entry] >= self.arrived - n_users:
+        history, n_users = self.history, min(self.tally.arrived, len(self.belief))
+        zero(self.belief[:n_users])
+        for entry in range(len(history)):
+            if history.user[entry] >= self.tally.arrived - n_users:
                 logs, outcome = self.belief[self.row(int(history.user[entry]))], history.outcome[entry]
                 add_multiple(logs, self.log_ratio[outcome], history.count[entry])
                 if self.rewards_tell:

@@ -13,13 +13,9 @@ from abandonbench.policies.steward.tally import EVERYBODY, N_FEEDBACKS, NEGATIVE
 class Planner:
     """Fills `worth[state, layer, action]` and `bonus[state, layer, action]`, in units of the range of rewards."""
 
-    optimism = 2.0
-    type_optimism = 0.6
-    cell_optimism = 1.0
-    depth = 0.0
-    own_depth = 0.0
-    power = 1.5
-    patience = 1.0
+    optimism = 1.3
+    type_optimism = 0.1
+    tail = 1.5
 
     def __init__(self, problem: Problem, model: Model, thrifty: bool) -> None:
         self.model, self.tally, self.thrifty = model, model.tally, thrifty
@@ -38,7 +34,8 @@ class Planner:
         self.shared_hope = np.zeros((n_layers, n_actions))
         self.own_hope = np.zeros((n_layers, n_states, n_actions))
         # The squares of the gains that those would bring.
-        self.shared_gain, self.own_gain, self.cost = np.zeros((3, n_states, n_actions))
+        self.shared_gain, self.own_gain = np.zeros((2, n_states, n_actions))
+        self.cost = np.zeros(n_states)
         self.reach = np.zeros(self.tally.n_moves)
         self.branch_chance, self.branch_worth = np.zeros((2, N_FEEDBACKS))
 
@@ -57,16 +54,11 @@ class Planner:
             for state in range(visits.shape[0]):
                 plays += visits[state, action]
                 to_come = ahead * max(self.state_visits[state], total / visits.shape[0])
-                self.own_hope[layer, state, action] = (
-                    self.cell_optimism * optimism * self.hope(to_come, visits[state, action])
-                )
-            self.shared_hope[layer, action] = optimism * self.hope(ahead * total, plays)
+                self.own_hope[layer, state, action] = optimism * hope(to_come, visits[state, action])
+            self.shared_hope[layer, action] = optimism * hope(ahead * total, plays)
         return busiest
 
-    def hope(self, to_come: float, plays: float) -> float:
-        return math.log(1 + to_come / (self.patience * math.pow(plays + 1, self.power)))
-
-    def plan(self, layer: int, ahead: float) -> None:
+    def plan(self, layer: int, ahead: float, lifetime: float) -> None:
         solver, anchor = self.solver, self.set_hopes(layer, ahead)
         n_states, n_actions = solver.reward.shape
         for state in range(n_states):
@@ -78,11 +70,14 @@ class Planner:
             for action in range(n_actions):
                 self.find_gains(layer, state, action)
         for action in range(n_actions):
-            self.grant_bonuses(layer, action)
-        solver.solve(anchor)
+            self.grant_bonuses(layer, action, lifetime)
+        searching = self.is_searching()
+        if searching:
+            solver.solve(anchor)
         for state in range(n_states):
             for action in range(n_actions):
-                self.worth[state, layer, action] = solver.worth[state, action] - self.cost[state, action]
+                counted = self.bonus[state, layer, action] if searching else 0.0
+                self.worth[state, layer, action] = solver.worth[state, action] - counted
 
     def mean(self, layer: int, question: int, state: int, action: int) -> float:
         return self.model.mean[self.model.layer_for(layer, question), question, state, action]
@@ -149,6 +144,9 @@ class Planner:
     def add_gain(self, layer: int, question: int, state: int, action: int, stake: float, is_reward: bool) -> None:
         """`stake` is what the cell gains per unit of the mean answer."""
         model = self.model
+        mean = self.mean(layer, question, state, action)
+        if not is_reward and not model.varies[question] and mean * (1 - mean) < 1e-4:  # a foregone answer
+            return
         centre = min(model.layer_for(layer, question), TYPICAL)
         shared = model.shared[centre, question, state, action] * self.shared_hope[EVERYBODY, action]
         own = model.own[centre, question, state, action] * self.own_hope[EVERYBODY, state, action]
@@ -157,7 +155,9 @@ class Planner:
             own += model.own[layer, question, state, action] * self.own_hope[layer, state, action]
         if shared + own <= 0:
             return
-        mean, shift = self.mean(layer, question, state, action), math.sqrt(shared + own)
+        # Effects have heavier tails than a Gaussian's, which matters while little is known.
+        doubt = model.shared[centre, question, state, action] + model.own[centre, question, state, action]
+        shift = math.sqrt((shared + own) * (1 + self.tail * min(doubt, 1.0)))
         room = 1 - mean if stake > 0 else mean
         if is_reward:
             gain = stake * max(min(shift, room), 0.0)
@@ -166,21 +166,28 @@ class Planner:
         self.shared_gain[state, action] += gain * gain * shared / (shared + own)
         self.own_gain[state, action] += gain * gain * own / (shared + own)
 
-    def grant_bonuses(self, layer: int, action: int) -> None:
+    def grant_bonuses(self, layer: int, action: int, lifetime: float) -> None:
         """What any state can teach about the action is left to the states where trying it costs least."""
         solver, visits, thrift = self.solver, 0.0, 0.0
-        for state in range(len(self.state_visits)):
+        for state in range(len(self.cost)):
             gap = max(solver.values[state] - solver.worth[state, action], 0.0)
-            self.cost[state, action] = gap + math.sqrt(self.shared_gain[state, action]) + 1e-12
+            self.cost[state] = gap + math.sqrt(self.shared_gain[state, action]) + 1e-12
             visits += self.state_visits[state]
-            thrift += self.state_visits[state] / self.cost[state, action]
-        for state in range(len(self.state_visits)):
-            part = min(1.0, visits / (thrift * self.cost[state, action])) if self.thrifty and thrift > 0 else 1.0
+            thrift += self.state_visits[state] / self.cost[state]
+        for state in range(len(self.cost)):
+            part = min(1.0, visits / (thrift * self.cost[state])) if self.thrifty and thrift > 0 else 1.0
             bonus = math.sqrt(part * part * self.shared_gain[state, action] + self.own_gain[state, action])
-            deep = self.depth * bonus + self.own_depth * math.sqrt(self.own_gain[state, action])
-            if self.tally.best_reward < self.best_reward and self.tally.visits[EVERYBODY, state, action] == 0:
-                # The largest reward is known to be somewhere, and has not been seen.
-                deep = bonus = max(bonus, self.least_reward + 1 - solver.reward[state, action])
+            if self.is_searching():
+                if self.tally.visits[EVERYBODY, state, action] == 0:
+                    bonus = max(bonus, lifetime * (self.least_reward + 1 - solver.reward[state, action]))
+                solver.reward[state, action] += bonus
             self.bonus[state, layer, action] = bonus
-            solver.reward[state, action] += deep
-            self.cost[state, action] = deep
+
+    def is_searching(self) -> bool:
+        """Whether the largest reward is still unseen. Then it may be in any untried cell, and worth a journey."""
+        return self.tally.best_reward < self.best_reward
+
+
+def hope(to_come: float, plays: float) -> float:
+    """Lai's `log(horizon / plays)`, falling a little faster with the plays."""
+    return math.log(1 + to_come / ((plays + 1) * math.sqrt(math.sqrt(plays + 1))))

@@ -32,6 +32,7 @@ class Tally:
         self.reward_squares = np.zeros(N_FEEDBACKS)
         self.heard = np.zeros(N_FEEDBACKS, dtype=np.bool_)
         self.best_reward = 0.0
+        self.arrived = 0
         self.visits = np.zeros((n_layers, *cells))
         self.asked = np.zeros((n_layers, self.n_questions, *cells))
         self.total = np.zeros(self.asked.shape)
