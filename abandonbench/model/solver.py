@@ -9,6 +9,7 @@ from abandonbench.errors import InputError
 from abandonbench.model.scenario import LEFT, Scenario
 
 _DENSE_STATES = 64
+_DENSE_WORK = 40_000_000  # below this, importing the sparse solver costs more than it saves
 _NEAR_TIE = 1e-11
 _LONGEST_LIFE = 1e13  # past this, 1 - P has no digits left
 
@@ -120,7 +121,7 @@ def _solve_chains(chance: np.ndarray, target: np.ndarray, paid: np.ndarray, forw
     chance, target = chance.reshape(paid.size, -1), target.reshape(paid.size, -1)
     row, outcome = np.nonzero((target != LEFT) & (chance > 0))
     column, weight = target[row, outcome], chance[row, outcome]
-    if n_states <= _DENSE_STATES or chance.shape[1] * 8 > n_states:
+    if n_states <= _DENSE_STATES or paid.size * n_states**2 <= _DENSE_WORK or chance.shape[1] * 8 > n_states:
         moves = np.bincount(row * n_states + column, weight, paid.size * n_states).reshape(*paid.shape, n_states)
         system = np.eye(n_states) - moves
         return np.linalg.solve(system.mT if forward else system, paid[..., None])[..., 0]

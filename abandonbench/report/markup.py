@@ -11,6 +11,7 @@ from typing import Any
 from abandonbench.files import spreadsheet_text
 from abandonbench.report.terminal import Table
 
+_FIGURE_SPACE = "\u2007"
 _LATEX = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -38,6 +39,11 @@ def _one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _keep_margins_aligned(text: str) -> str:
+    """As one line, with the padding after ± as spaces that are a digit wide."""
+    return re.sub(r"[ \t\r\n]+", " ", re.sub("(?<=± ) +", lambda padding: _FIGURE_SPACE * len(padding[0]), text))
+
+
 def markdown_text(text: str) -> str:
     return re.sub(r"([\\`*\[\]<>|&~$#!]|(?<!\w)_|_(?!\w))", r"\\\1", _one_line(text))
 
@@ -57,7 +63,8 @@ def to_markdown(parts: Sequence[Table | str], heading: str = "###") -> str:
 
 
 def latex_text(text: str) -> str:
-    return _one_line(text).replace("--", "-\0-").translate(str.maketrans({**_LATEX, "\0": "{}"}))
+    escapes = {**_LATEX, "\0": "{}", _FIGURE_SPACE: r"\hphantom{0}"}
+    return _keep_margins_aligned(text).replace("--", "-\0-").translate(str.maketrans(escapes))
 
 
 def to_latex(tables: Sequence[Table]) -> str:
@@ -70,7 +77,7 @@ def to_latex(tables: Sequence[Table]) -> str:
         caption = latex_text(" ".join([f"{table.title}.", *table.notes]))
         body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
         tabular = [f"\\begin{{tabular}}{{{alignment}}}", *(f"  {line}" for line in body), r"\end{tabular}"]
-        inside = [r"\centering", f"\\caption{{{caption}}}", *tabular]
+        inside = [r"\centering", f"\\caption{{{caption}}}", r"\smallskip", *tabular]
         blocks.append("\n".join([r"\begin{table}", *(f"  {line}" for line in inside), r"\end{table}"]))
     return "\n".join(blocks) + "\n"
 
@@ -83,7 +90,7 @@ def _html_table(table: Table) -> str:
     def row(tag: str, cells: Iterable[str]) -> str:
         sides = ("right" if column.numeric else "left" for column in table.columns)
         inner = (
-            f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
+            f'<{tag} style="text-align:{side}">{html.escape(_keep_margins_aligned(cell))}</{tag}>'
             for cell, side in zip(cells, sides, strict=True)
         )
         return f"<tr>{''.join(inner)}</tr>"

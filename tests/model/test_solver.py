@@ -58,9 +58,9 @@ def test_local_search_is_marked_and_finds_the_exhaustive_best(monkeypatch):
 
 
 def test_many_states_take_the_sparse_route_to_the_same_answer():
-    scenario = load_scenario("synthetic", states=150, types=2)
+    scenario = load_scenario("synthetic", states=300, types=2)
     rule = solve(scenario).rule
-    values = np.zeros((2, 150))
+    values = np.zeros((2, 300))
     for _ in range(3000):
         values = backup(scenario, scenario.mean_reward, values).max(axis=-1)
     assert solve(scenario).values == pytest.approx(values)
