@@ -5,6 +5,7 @@ import numpy as np
 from abandonbench.policies.steward.variances import ACTION, CELL, LEVEL, STATE, TREND, Variances
 
 _FIRST_ACTION = 2
+_MOST_STEPS = 8
 
 
 class Effects:
@@ -14,8 +15,6 @@ class Effects:
     which playing the action in any state reduces, and `own`, which only this cell's data does. What is common to all
     actions of a state is in neither, since it favours none of them.
     """
-
-    most_steps = 8
 
     def __init__(self, n_states: int, n_actions: int) -> None:
         self.first_state = _FIRST_ACTION + n_actions
@@ -72,7 +71,7 @@ class Effects:
         residual, direction, product = self.residual, self.direction, self.product
         self.gradient(effects, variance, 1.0, residual)
         last = 0.0
-        for _ in range(self.most_steps):
+        for _ in range(_MOST_STEPS):
             size = 0.0
             for each in range(len(effects)):
                 size += residual[each] * residual[each] / self.precision[each]

@@ -12,15 +12,14 @@ from abandonbench.policies.steward.tally import EVERYBODY, FIRST_TYPE, N_FEEDBAC
 _MOST_USERS = 2**16
 """Beliefs are kept about this many of the latest users."""
 _PRIOR_USERS = 5.0
-_DRAWN = 0.3
+_PROOF = 50.0
+"""The odds at which the types count as real."""
+_DRAWN = 0.35
 """This part of a user's history goes to one type drawn from the belief, or types that start alike would stay alike."""
 
 
 class Mixture:
     """`belief[row(user), type]` is the posterior over a user's type."""
-
-    proof = 4.0
-    """The log odds at which the types count as real."""
 
     def __init__(self, model: Model, n_users: int, rng: np.random.Generator) -> None:
         self.model, self.tally, self.rng = model, model.tally, rng
@@ -38,6 +37,7 @@ class Mixture:
         self.counts = np.zeros(self.ratio.shape)
         self.rewards = np.zeros(self.slope.shape)
         self.weights = np.zeros(self.belief.shape)
+        self.mean_reward = np.zeros(self.n_types)
         self.odds = 1.0
         """How much better the types have foretold outcomes than everybody's model, since they last did worse."""
         self.proven = False
@@ -66,7 +66,7 @@ class Mixture:
         self.odds = min(max(self.odds * total, 1.0), 1e100)
 
     def refit(self) -> None:
-        self.proven |= self.odds >= math.exp(self.proof)
+        self.proven |= self.odds >= _PROOF
         self.assign()
         self.model.fit_types()
         self.tabulate()
@@ -93,12 +93,36 @@ class Mixture:
                 add_multiple(self.counts[outcome], weights, history.count[entry])
                 if self.model.varies[tally.reward_question(outcome // tally.n_moves % N_FEEDBACKS)]:
                     add_multiple(self.rewards[outcome // tally.n_moves], weights, history.reward[entry])
+        self.restore_forgotten()
         for kind in range(self.n_types):
             outcomes, rewards = tally.outcomes[FIRST_TYPE + kind].ravel(), tally.rewards[FIRST_TYPE + kind].ravel()
             for outcome in range(len(outcomes)):
                 outcomes[outcome] = self.counts[outcome, kind]
             for paid in range(len(rewards)):
                 rewards[paid] = self.rewards[paid, kind]
+
+    def restore_forgotten(self) -> None:
+        """Share out what the history has dropped as it shares the rest, or the types would unlearn old mistakes."""
+        seen, paid_total = self.tally.outcomes[EVERYBODY].ravel(), self.tally.rewards[EVERYBODY].ravel()
+        n_moves = self.tally.n_moves
+        for paid in range(len(paid_total)):
+            times = 0.0
+            for outcome in range(paid * n_moves, (paid + 1) * n_moves):
+                times += seen[outcome]
+            for kind in range(self.n_types if times > 0 else 0):
+                kept = self.shares[kind]
+                for outcome in range(paid * n_moves, (paid + 1) * n_moves):
+                    kept += self.counts[outcome, kind]
+                usual = self.shares[kind] * paid_total[paid] / times
+                self.mean_reward[kind] = (self.rewards[paid, kind] + usual) / kept
+            for outcome in range(paid * n_moves, (paid + 1) * n_moves):
+                kept = 0.0
+                for kind in range(self.n_types):
+                    kept += self.counts[outcome, kind]
+                for kind in range(self.n_types if seen[outcome] - kept > 0.5 else 0):
+                    added = (seen[outcome] - kept) * (self.counts[outcome, kind] + self.shares[kind]) / (kept + 1)
+                    self.counts[outcome, kind] += added
+                    self.rewards[paid, kind] += added * self.mean_reward[kind]
 
     def tabulate(self) -> None:
         """Fill the tables of likelihoods from the model."""

@@ -9,13 +9,12 @@ from abandonbench.policies.planning import Solver
 from abandonbench.policies.steward.model import Model
 from abandonbench.policies.steward.tally import EVERYBODY, N_FEEDBACKS, NEGATIVE, POSITIVE, SILENT, TYPICAL
 
+_OPTIMISM, _TYPE_OPTIMISM = 1.3, 0.1
+_TAIL = 1.5
+
 
 class Planner:
     """Fills `worth[state, layer, action]` and `bonus[state, layer, action]`, in units of the range of rewards."""
-
-    optimism = 1.3
-    type_optimism = 0.1
-    tail = 1.5
 
     def __init__(self, problem: Problem, model: Model, thrifty: bool) -> None:
         self.model, self.tally, self.thrifty = model, model.tally, thrifty
@@ -41,7 +40,7 @@ class Planner:
 
     def set_hopes(self, layer: int, ahead: float) -> int:
         """Hope for more the more decisions remain per one seen: `ahead` times as many. Return the busiest state."""
-        visits, optimism = self.tally.visits[layer], self.optimism if layer == EVERYBODY else self.type_optimism
+        visits, optimism = self.tally.visits[layer], _OPTIMISM if layer == EVERYBODY else _TYPE_OPTIMISM
         total, busiest = 0.0, 0
         for state in range(visits.shape[0]):
             self.state_visits[state] = 0.0
@@ -157,7 +156,7 @@ class Planner:
             return
         # Effects have heavier tails than a Gaussian's, which matters while little is known.
         doubt = model.shared[centre, question, state, action] + model.own[centre, question, state, action]
-        shift = math.sqrt((shared + own) * (1 + self.tail * min(doubt, 1.0)))
+        shift = math.sqrt((shared + own) * (1 + _TAIL * min(doubt, 1.0)))
         room = 1 - mean if stake > 0 else mean
         if is_reward:
             gain = stake * max(min(shift, room), 0.0)

@@ -11,13 +11,16 @@ REWARD_UNIT = 0.05
 """A scaled reward's prior variances, over a logit's."""
 _USUAL = (9.0, 2.0, 2.0, 1.0, 1.0)
 """Of the level, trend, action, state and cell effects on a logit."""
-_USUAL_FOR_TYPES = (0.3, 0.1, 0.3, 0.03, 0.03)
+_USUAL_FOR_TYPES = (0.4, 0.1, 0.45, 0.01, 0.01)
 _AFTER_FEEDBACK = 0.1
 """Given the feedback, the action is expected to matter this much less to where the user goes."""
-_LEAST_HEREDITY = 0.002
-_LEAST_APPEAL = 0.03
+_HEREDITY, _LEAST_HEREDITY = 0.3, 0.002
+_LEAST_APPEAL = 0.2
 """The least variance of the actions' effects on the feedback."""
-_EARLY_USERS, _LEAST_FOR_TYPES = 500, 0.01
+_EARLY_USERS, _LEAST_FOR_TYPES = 800, 0.01
+_NO_EFFECT = 1.0
+"""The prior weight on a doubtful kind of effect being absent. The rest of the prior weighs about 1.4."""
+_WARINESS = 2.5
 
 
 class Priors:
@@ -26,10 +29,6 @@ class Priors:
     Estimates use `variance`, which falls to almost 0 for effects that the data does not show. Exploration uses `wary`,
     which stays up for as long as such effects are still plausible.
     """
-
-    heredity = 0.5
-    wariness = 2.5
-    no_effect = 0.5
 
     def __init__(self, tally: Tally, share: bool) -> None:
         self.tally, self.share = tally, share
@@ -50,16 +49,16 @@ class Priors:
             usual, least = self.usual[layer, question, kind], self.least(layer, question, kind)
             if kind == CELL and structured and layer != FIRST_TYPE:
                 # Where the state matters little, it is unlikely to matter to one action alone.
-                usual = min(usual, _LEAST_HEREDITY * usual + self.heredity * state_variation)
+                usual = min(usual, _LEAST_HEREDITY * usual + _HEREDITY * state_variation)
             doubtful = structured and (kind == CELL or (kind == ACTION and not actions_matter))
-            likely, wary = evidence.estimate(kind, usual, self.no_effect if doubtful else 0.0)
+            likely, wary = evidence.estimate(kind, usual, _NO_EFFECT if doubtful else 0.0)
             # The evidence rests on the old variance, so a full step can swing between extremes.
             halfway = (math.sqrt(likely) + math.sqrt(self.variance[layer, question, kind])) / 2
             likely = max(halfway * halfway, least)
             if not self.share and LEVEL < kind < CELL:
                 likely = wary = GRID[0] * evidence.unit
             self.variance[layer, question, kind] = likely
-            self.wary[layer, question, kind] = max(self.wariness * wary, likely)
+            self.wary[layer, question, kind] = max(_WARINESS * wary, likely)
 
     def least(self, layer: int, question: int, kind: int) -> float:
         if layer != FIRST_TYPE:

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from support import play, random_mdp
+
+from abandonbench import InputError, Problem, Scenario, load_scenario
+from abandonbench.model.families import patience_scenario
+from abandonbench.policies.steward.policy import Steward
+
+
+def ratio(scenario, policy="steward", users=2000, runs=4):
+    return play(scenario, policy, users, runs)["reward_ratio"].mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("synthetic", 0.945), ("movielens", 0.75), ("talkingdata", 0.985), ("newsletter", 0.9)]
+)
+def test_it_beats_the_papers_learners_and_any_fixed_action(name, least):
+    assert ratio(load_scenario(name)) > least
+
+
+def test_it_explores_where_a_mistake_is_cheap():
+    thrifty, careless = (play(load_scenario("maba"), spec, 3000, 40) for spec in ("steward", "steward:thrifty=false"))
+    assert thrifty["regret_by_state"][:, 0].mean() < 0.7 * careless["regret_by_state"][:, 0].mean()
+    assert thrifty["regret"].mean() < 235
+
+
+def test_sharing_across_states_pays_where_there_are_many():
+    shared, apart = (play(load_scenario("maba-graded"), spec, 2000, 3) for spec in ("steward", "steward:share=false"))
+    assert shared["regret"].mean() < apart["regret"].mean() / 2
+
+
+def test_it_personalises_by_feedback():
+    scenario = patience_scenario(
+        p_negative=np.array([[[0.1, 0.8]] * 3, [[0.8, 0.1]] * 3]),
+        p_leave=0.02,
+        reward_positive=1,
+        reward_negative=0,
+        shares=[1, 1],
+    )
+    assert ratio(scenario, "steward:types=1") < 0.7 < 0.9 < ratio(scenario)
+
+
+def test_it_personalises_by_reward_alone():
+    scenario = Scenario.from_arrays(np.full((2, 1, 2, 1), 0.98), [[[1, 0]], [[0, 1]]], shares=[1, 1])
+    assert ratio(scenario) > 0.9
+
+
+def test_it_loses_little_by_looking_for_types_that_are_not_there():
+    scenario = load_scenario("synthetic", types=1)
+    assert ratio(scenario, runs=10) > ratio(scenario, "steward:types=1", runs=10) - 0.01
+
+
+def test_it_finds_a_reward_behind_a_run_of_actions_that_pay_nothing():
+    states = np.arange(8)
+    moves, reward = np.zeros((8, 2, 8)), np.zeros((8, 2))
+    moves[states, states % 2, 0] = moves[states, 1 - states % 2, np.minimum(states + 1, 7)] = 0.97
+    reward[0, 0], reward[7, 0] = 0.05, 1
+    assert ratio(Scenario.from_arrays(moves, reward, start=0)) > 0.95
+
+
+def test_it_learns_when_every_reward_is_a_cost():
+    _, transition, reward = random_mdp(4, types=1, states=4, actions=3)
+    scenario = Scenario.from_arrays(transition, -reward)
+    assert play(scenario, "steward", 2000, 3)["regret"].mean() < play(scenario, "random", 2000)["regret"][0] / 20
+
+
+def test_the_unit_of_reward_changes_no_decision():
+    _, transition, reward = random_mdp(5)
+    small, large = (play(Scenario.from_arrays(transition, reward * unit), "steward", 300)[0] for unit in (1, 2**40))
+    assert large["regret"] == pytest.approx(small["regret"] * 2**40)
+
+
+def test_it_goes_on_past_the_users_that_it_remembers():
+    assert ratio(load_scenario("talkingdata"), users=80_000, runs=1) > 0.995
+
+
+def test_equal_arms_are_tried_first_equally_often():
+    problem = Problem.of(load_scenario("maba", means=[0.5] * 3), 10)
+    first = [Steward(problem, np.random.default_rng(seed)).act(0, 1) for seed in range(300)]
+    assert np.bincount(first).min() > 70
+
+
+def test_types_must_be_at_least_one():
+    with pytest.raises(InputError, match="types must be from 1 to 100"):
+        Steward(Problem.of(load_scenario("maba"), 10), np.random.default_rng(0), types=0)

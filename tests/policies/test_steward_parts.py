@@ -1,0 +1,134 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import play, random_mdp
+
+from abandonbench import Problem, load_scenario
+from abandonbench.policies.steward.effects import Effects
+from abandonbench.policies.steward.history import History
+from abandonbench.policies.steward.policy import Steward
+from abandonbench.policies.steward.tally import EVERYBODY, FIRST_TYPE, NEGATIVE, POSITIVE, SILENT, Tally
+from abandonbench.policies.steward.variances import ACTION, CELL, GRID, Variances
+
+
+def trained(scenario, users, **parameters):
+    """Compiled code works on the policy's own arrays, so they can be read afterwards."""
+    built = []
+
+    def build(problem, rng):
+        built.append(Steward(problem, rng, **parameters))
+        return built[0]
+
+    play(scenario, build, users)
+    return built[0]
+
+
+def test_effects_reach_the_exact_posterior_mean():
+    rng, fitter, variance = np.random.default_rng(0), Effects(5, 3), np.array([9, 1, 2, 0.5, 0.1])
+    fitter.target[:] = rng.normal(size=(5, 3))
+    fitter.weight[:] = rng.uniform(1, 50, (5, 3)) * (rng.random((5, 3)) < 0.7)
+    effects = np.zeros(len(fitter.kind))
+    for _ in range(5):
+        fitter.fit(effects, variance, variance)
+
+    state, action = np.indices((5, 3)).reshape(2, -1)
+    x = state / 4 - 0.5
+    kernels = [np.ones((15, 15)), np.outer(x, x), action == action[:, None], state == state[:, None], np.eye(15)]
+    prior, weight = np.tensordot(variance, kernels, 1), np.diag(fitter.weight.ravel())
+    exact = np.linalg.solve(np.linalg.inv(prior) + weight, weight @ fitter.target.ravel())
+    assert fitter.fitted.ravel() == pytest.approx(exact, abs=0.01)
+
+
+def test_data_from_one_state_reduces_only_the_shared_doubt_in_another():
+    fitter, variance = Effects(2, 3), np.array([9, 1, 2, 0.5, 0.01])
+    fitter.weight[1, :2] = 1000
+    fitter.fit(np.zeros(len(fitter.kind)), variance, variance)
+    assert fitter.own[0] == pytest.approx(0.01)
+    assert fitter.shared[0, 2] == pytest.approx(2)
+    assert fitter.shared[0, 0] < 0.03
+
+
+@pytest.mark.parametrize("count", [0, 4, 400])
+def test_variances_match_a_plain_posterior_over_the_grid(count):
+    rng, evidence = np.random.default_rng(count), Variances()
+    precision = rng.uniform(1, 1000, count)
+    readings = rng.normal(0, np.sqrt(0.02 + 1 / precision))
+    evidence.clear(0.5)
+    for reading, each in zip(readings, precision, strict=True):
+        evidence.add(ACTION, reading, each)
+
+    grid = 0.5 * np.array(GRID)
+    prior = np.sqrt(grid / 2) / (1 + grid / 2) ** 2 + 0.7 * (grid == grid[0])
+    logs = stats.norm.logpdf(readings, 0, np.sqrt(grid[:, None] + 1 / precision)).sum(axis=1)
+    posterior = prior * np.exp(logs - logs.max())
+    expected = np.exp(np.average(np.log(grid), weights=posterior)), np.average(np.sqrt(grid), weights=posterior) ** 2
+    assert evidence.estimate(ACTION, 2.0, 0.7) == pytest.approx(expected)
+
+
+def test_each_question_counts_the_outcomes_that_reach_it():
+    tally = Tally(Problem.of(load_scenario("synthetic"), 1), 1)
+    for feedback, move, reward in [
+        (SILENT, 0, 0),
+        (POSITIVE, 2, 1),
+        (POSITIVE, 2, 0.5),
+        (POSITIVE, 0, 0),
+        (NEGATIVE, 1, 0),
+    ]:
+        tally.add(3, 1, feedback, move, reward)
+    tally.count_answers(EVERYBODY)
+    questions = [SILENT, POSITIVE, *(tally.question(POSITIVE, move) for move in range(3))]
+    assert tally.asked[EVERYBODY, questions, 3, 1].tolist() == [5, 4, 3, 2, 3]
+    assert tally.total[EVERYBODY, questions, 3, 1].tolist() == [1, 3, 1, 0, 1.5]
+    assert tally.scatter(tally.reward_question(POSITIVE)) == pytest.approx((0.5, 2))
+
+
+def test_history_loses_nothing_until_it_is_full_and_then_stays_the_same_size():
+    history, events = History(10), np.random.default_rng(0).integers([30, 900], size=(20_000, 2)).tolist()
+    for user, outcome in events:
+        history.add(user, outcome, 0.5)
+    kept = Counter()
+    for entry in range(len(history)):
+        kept[history.user[entry], history.outcome[entry]] += history.count[entry]
+    assert kept == Counter(map(tuple, events))
+    assert history.reward.sum() == 10_000
+
+    for user in range(100, 100 + len(history.user)):
+        history.add(user, 0, 0.0)
+    assert len(history) == len(history.user)
+    assert history.user.min() == 100
+
+
+@pytest.mark.parametrize("scenario", [load_scenario("maba-soft"), random_mdp(3, types=1, states=3)[0]])
+def test_the_planned_model_nears_the_truth_where_the_data_is(scenario):
+    policy = trained(scenario, 20_000)
+    solver, states = policy.planner.solver, np.arange(scenario.n_states)
+    usual, best = policy.plays.argmax(axis=1), (scenario.mean_reward[0].argmax(axis=1))
+    truth = best if scenario.shuffle_actions else usual
+    assert 1 - solver.chance[states, usual].sum(axis=1) == pytest.approx(scenario.leaving[0, states, truth], abs=0.02)
+    assert solver.reward[states, usual] * scenario.reward_range[1] == pytest.approx(
+        scenario.mean_reward[0, states, truth], abs=0.02
+    )
+
+
+def test_a_belief_is_the_posterior_of_the_users_outcomes():
+    policy = trained(load_scenario("newsletter"), 300)
+    mixture, mean = policy.mixture, policy.model.mean[FIRST_TYPE:]
+    policy.tally.arrived, mixture.history.written = 300, np.count_nonzero(mixture.history.count)
+    mixture.tabulate()
+    mixture.infer()
+    history, posterior = mixture.history, mixture.shares.copy()
+    for entry in np.flatnonzero((history.user == 7) & (history.count > 0)):
+        state, action, feedback, _ = np.unravel_index(history.outcome[entry], policy.tally.outcomes.shape[1:])
+        silent, positive = mean[:, SILENT, state, action], mean[:, POSITIVE, state, action]
+        posterior *= [silent, (1 - silent) * positive, (1 - silent) * (1 - positive)][feedback] ** history.count[entry]
+    assert mixture.belief[7] == pytest.approx(posterior / posterior.sum())
+
+
+def test_effects_that_are_absent_vanish_from_the_estimates():
+    absent, present = (
+        trained(load_scenario(name), 2000).model.priors.variance[EVERYBODY, SILENT, [ACTION, CELL]].sum()
+        for name in ("movielens-flat", "newsletter")
+    )
+    assert absent < 0.02 < 0.2 < present
