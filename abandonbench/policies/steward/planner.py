@@ -10,6 +10,7 @@ from abandonbench.policies.steward.model import Model
 from abandonbench.policies.steward.tally import EVERYBODY, N_FEEDBACKS, NEGATIVE, POSITIVE, SILENT, TYPICAL
 
 _OPTIMISM, _TYPE_OPTIMISM = 1.3, 0.1
+"""What multiplies `hope`, for what all users teach and for how a type departs from that."""
 _TAIL = 1.5
 
 

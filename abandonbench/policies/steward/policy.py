@@ -14,7 +14,8 @@ _MOST_TYPE_OUTCOMES = 4_000_000
 """A large problem gets fewer types, or none, so that their tables hold at most this many outcomes."""
 _ENOUGH_NEWS = 0.1
 """A new plan waits until the cells' relative gains in plays add up to this."""
-_PLANS_PER_DOUBLING = 32
+_PLAN_SPACING = 32
+"""It also waits for the data to grow by one part in this many, or by a table's size if that is sooner."""
 _TYPES_GROWTH, _IDLE_TYPES_GROWTH, _EAGER_USERS = 1.04, 1.2, 500
 """Types are refitted when the data has grown by this factor: less often if this many users have shown no difference."""
 _ALLOWED_GROWTH = 1.25
@@ -103,7 +104,7 @@ class Steward(Policy):
             self.next_plan = self.next_types
         else:
             planner.plan(EVERYBODY, ahead, lifetime)
-            self.next_plan = self.observed + 1 + min(self.size, self.observed // _PLANS_PER_DOUBLING)
+            self.next_plan = self.observed + 1 + min(self.size, self.observed // _PLAN_SPACING)
         self.news = 0.0
         for state in range(self.plays.shape[0]):
             for action in range(self.plays.shape[1]):
