@@ -3,28 +3,31 @@
 import time
 import tracemalloc
 
-from abandonbench import compare
+from abandonbench import load_scenario
+from abandonbench.engine.run import Player
+from abandonbench.engine.world import World
+from abandonbench.policies.registry import resolve_policy
 from abandonbench.report.terminal import Column, Table
 
-BASE = {"users": 2000, "runs": 2, "states": 6, "actions": 4, "types": 5}
+BASE = {"users": 2000, "runs": 3, "states": 6, "actions": 4, "types": 5}
 POLICIES = ["kl-ulcb", "thompson", "q-learning", "psrl", "artdp", "lar", "steward"]
 
 
 def cost(policy, settings):
-    """Nanoseconds per decision, and the peak of what the job allocates in megabytes."""
+    """CPU milliseconds for the runs alone, and the peak of what they allocate in megabytes."""
+    world, player = World.of(load_scenario("synthetic", **settings)), Player(resolve_policy(policy))
 
     def job():
-        results = compare("synthetic", policy, settings=settings, jobs=1, cache="off", progress=False)
-        return results.rows[0].records["lifetime"].sum() * settings["users"]
+        return [player.play(world, settings["users"], 0, run) for run in range(settings["runs"])]
 
     began = time.process_time()
-    decisions = job()
-    nanoseconds = (time.process_time() - began) / decisions * 1e9
+    job()
+    seconds = time.process_time() - began
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return f"{nanoseconds:,.0f} / {peak / 1e6:.0f}"
+    return f"{1e3 * seconds:,.0f} / {peak / 1e6:.1f}"
 
 
 def measure():
@@ -38,4 +41,4 @@ def measure():
         cost(policy, BASE | {"users": 2})
         rows.append([policy, *(cost(policy, size) for size in sizes)])
     columns = [Column("policy", False), Column("base"), *(Column(f"10 × {key}") for key in BASE)]
-    return Table("Nanoseconds per decision / MB allocated, on synthetic", columns, rows)
+    return Table("Milliseconds / MB for 3 runs of synthetic", columns, rows)
