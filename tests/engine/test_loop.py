@@ -1,3 +1,4 @@
+import gc
 import tracemalloc
 from collections import Counter
 from dataclasses import replace
@@ -111,3 +112,17 @@ def test_memory_does_not_grow_with_decisions(policy):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < peaks[0] + 2_000_000
+
+
+def test_a_finished_run_frees_its_policy_at_once():
+    scenario = load_scenario("synthetic")
+    play(scenario, "artdp", 1)
+    gc.disable()
+    tracemalloc.start()
+    try:
+        play(scenario, "artdp", 5000, runs=20)
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert held < 500_000

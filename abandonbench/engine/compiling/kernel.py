@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 from abandonbench.engine.compiling.explain import explain_failure
 from abandonbench.engine.compiling.functions import Jitter, clone
 from abandonbench.engine.compiling.instance import Method, Storage, StorageType, viewer
-from abandonbench.engine.compiling.layout import Plan, all_built_in, instance_type, take_apart
+from abandonbench.engine.compiling.layout import Parts, Plan, all_built_in, instance_type
 from abandonbench.engine.draws import Fill, fill_sfc64
 from abandonbench.engine.loop import Batch, Crowd, Tables, advance
 from abandonbench.engine.source import source_hash
@@ -59,7 +59,8 @@ class Compiler:
 
     def bind(self, policy: Any, tables: Tables, crowd: Crowd) -> Callable[[Batch], int]:
         """`advance` on a copy of the policy's attributes, waiting for a batch."""
-        plan, values, kinds = take_apart(policy)
+        parts = Parts(policy)
+        plan, kinds = parts.plan, tuple(parts.kinds)
         built_in = all_built_in(plan)
         kernels = _BUILT_IN_KERNELS if built_in else self._kernels
         try:
@@ -68,7 +69,7 @@ class Compiler:
             pack, play = kernels[plan, kinds]
         except Exception as error:
             raise PolicyError(explain_failure(error)) from error
-        return partial(play, pack(values), tables, crowd)
+        return partial(play, pack(tuple(parts.values)), tables, crowd)
 
 
 def _compile(plan: Plan, kinds: tuple[Any, ...], built_in: bool, tables: Any, crowd: Any) -> tuple[Any, Any]:

@@ -35,13 +35,22 @@ class Plan(NamedTuple):
         return repr((methods, fields))
 
 
-def take_apart(policy: Any) -> tuple[Plan, tuple[Any, ...], tuple[Any, ...]]:
-    """The plan, the values and their numba types. An object that is held twice stays one object."""
-    values: list[Any] = []
-    kinds: list[Any] = []
-    plans: dict[int, Plan | str] = {}
+class Parts:
+    """A policy's plan, its values and their numba types. An object that is held twice stays one object."""
 
-    def place(value: Any) -> Any:
+    def __init__(self, policy: Any) -> None:
+        self.values: list[Any] = []
+        self.kinds: list[Any] = []
+        self._plans: dict[int, Plan | str] = {}
+        self.plan = self._plan(policy)
+
+    def _plan(self, thing: Any) -> Plan:
+        slots = {name: getattr(thing, name) for name in _slots(type(thing)) if hasattr(thing, name)}
+        attributes = _constants(type(thing)) | slots | getattr(thing, "__dict__", {})
+        attributes.pop("compiled", None)
+        return Plan(type(thing), tuple((name, self._place(value)) for name, value in attributes.items()))
+
+    def _place(self, value: Any) -> int | Plan | str:
         if isinstance(value, _VALUES) or hasattr(value, "_numba_type_"):
             try:
                 kind = numba.typeof(value)
@@ -49,28 +58,16 @@ def take_apart(policy: Any) -> tuple[Plan, tuple[Any, ...], tuple[Any, ...]]:
                 return "holds something that compiled code cannot. Keep to numbers and NumPy arrays of numbers."
             if isinstance(value, tuple) and any(isinstance(item, list | set | dict) for item in value):
                 return "holds a list, set or dict. Use NumPy arrays."
-            values.append(value)
-            kinds.append(kind)
-            return len(values) - 1
-        if (
-            callable(value)
-            or isinstance(value, list | dict | set)
-            or not (hasattr(value, "__dict__") or _slots(type(value)))
-        ):
+            self.values.append(value)
+            self.kinds.append(kind)
+            return len(self.values) - 1
+        has_attributes = hasattr(value, "__dict__") or _slots(type(value))
+        if callable(value) or isinstance(value, list | dict | set) or not has_attributes:
             return f"is a {type(value).__name__}, which compiled code cannot hold. Use a NumPy array or a method."
-        if id(value) not in plans:
-            plans[id(value)] = "leads back to an object that holds it. Pass that object as an argument."
-            plans[id(value)] = plan(value)
-        return plans[id(value)]
-
-    def plan(thing: Any) -> Plan:
-        slots = {name: getattr(thing, name) for name in _slots(type(thing)) if hasattr(thing, name)}
-        attributes = _constants(type(thing)) | slots | getattr(thing, "__dict__", {})
-        return Plan(
-            type(thing), tuple((name, place(value)) for name, value in attributes.items() if name != "compiled")
-        )
-
-    return plan(policy), tuple(values), tuple(kinds)
+        if id(value) not in self._plans:
+            self._plans[id(value)] = "leads back to an object that holds it. Pass that object as an argument."
+            self._plans[id(value)] = self._plan(value)
+        return self._plans[id(value)]
 
 
 def instance_type(plan: Plan, kinds: tuple[Any, ...], jit: Callable[[Any], Any], tag: str) -> Instance:
