@@ -1,6 +1,6 @@
 """Measure steward against its targets, in one process, and print Markdown tables.
 
-    python -m benchmarks.steward [shipped] [random] [reckless] [longer] [speed] [ablation] [--seed N]
+    python -m benchmarks.steward [shipped] [informed] [random] [reckless] [longer] [speed] [ablation] [--seed N]
 
 Without names, every part runs. The default seed was not used in choosing steward's constants.
 """
@@ -8,15 +8,17 @@ Without names, every part runs. The default seed was not used in choosing stewar
 import argparse
 import time
 from collections.abc import Iterable, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
-from abandonbench import Scenario, load_scenario
+from abandonbench import Policy, Problem, Scenario, load_scenario
 from abandonbench.engine.loop import ARRIVED
 from abandonbench.engine.record import checkpoints
 from abandonbench.engine.run import Player, Run
 from abandonbench.engine.world import World
+from abandonbench.model.solver import solve
 from abandonbench.policies.registry import resolve_policy
 from abandonbench.results.suite import SUITE
 from benchmarks.random_scenarios import draw
@@ -47,7 +49,7 @@ def scores(scenario: Scenario, policy: str, seed: int, runs: Iterable[int], scor
 
 
 def best_of(scenario: Scenario, policies: Sequence[str], seed: int, runs: int) -> str:
-    """Two runs each pick the three contenders, and all the runs pick among those."""
+    """Two runs each pick up to three contenders, and all the runs pick among those."""
     contenders = sorted(policies, key=lambda policy: -scores(scenario, policy, seed, range(2)).max())[:3]
     leader = scores(scenario, contenders[0], seed, range(2)).max()
     # A policy that loses ten times as much as the leader in both runs is not worth the time of more.
@@ -152,7 +154,36 @@ def ablation(seed: int, runs: int = 30) -> None:
         row(f"`{scenario.name}`", *(figure(scenario, policy, seed, runs) for policy in ABLATIONS))
 
 
-PARTS = {part.__name__: part for part in (shipped, random, reckless, longer, speed, ablation)}
+class Informed(Policy):
+    """Knows every type's true model but not a user's type, and plays the least expected share of value lost."""
+
+    compiled = True
+
+    def __init__(self, problem: Problem, rng: np.random.Generator, scenario: Scenario) -> None:
+        solution = solve(scenario)
+        self.loss = solution.gaps / solution.optimum[:, None, None]
+        heard = [(scenario.probability * (scenario.feedback == each)).sum(axis=-1) for each in (-1, 0, 1)]
+        self.likelihood = np.array(heard)
+        self.belief = np.tile(scenario.shares, (problem.n_users, 1))
+
+    def act(self, user: int, state: int) -> int:
+        return int(np.argmin((self.belief[user].reshape(-1, 1) * self.loss[:, state]).sum(axis=0)))
+
+    def observe(self, user: int, state: int, action: int, feedback: int, reward: float, next_state: int) -> None:
+        self.belief[user] *= self.likelihood[feedback + 1, :, state, action]
+        self.belief[user] /= self.belief[user].sum()
+
+
+def informed(seed: int, runs: int = 10) -> None:
+    header("scenario", "with the types' true models")
+    for name in ("movielens", "synthetic", "newsletter"):
+        scenario = replace(shipped_scenario(name), shuffle_actions=False)
+        player, world = Player(resolve_policy(partial(Informed, scenario=scenario))), world_of(scenario)
+        ratios = np.array([player.play(world, scenario.users, seed, number)["reward_ratio"] for number in range(runs)])
+        row(f"`{name}`", f"{ratios.mean():.3f} ± {ratios.std(ddof=1) / np.sqrt(runs):.3f}")
+
+
+PARTS = {part.__name__: part for part in (shipped, informed, random, reckless, longer, speed, ablation)}
 
 
 def main() -> None:
