@@ -54,6 +54,7 @@ def measure():
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {name: str(Path(folder, name)) for name in ("ABANDONBENCH_CACHE", "NUMBA_CACHE_DIR")}
+        env.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         for command, remark in COMMANDS:
             seconds, megabytes = run(command, folder, env, status=2 * (remark == "refused"))
             rows.append([command, remark, f"{seconds:.1f}", f"{megabytes:,.0f}"])

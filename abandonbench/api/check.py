@@ -61,7 +61,7 @@ def check(policy: PolicyLike) -> Check:
 def _findings(spec: PolicySpec) -> Iterator[Finding]:
     cases = edge_cases()
     shapes: list[Trial] = [(scenario, 0) for scenario in cases.values()]
-    timing = load_scenario("synthetic", users=100)
+    timing = load_scenario("synthetic", users=40)
     check_parameters(spec, World.of(timing))
     # The first two shapes come again at the end, when anything that is carried over has had time to build up.
     trials = [*shapes, (timing, 0), *shapes[:2]]

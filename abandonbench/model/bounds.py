@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from abandonbench.model.kl import kl
 from abandonbench.model.scenario import LEFT, Scenario
 from abandonbench.model.solver import longest_lifetimes, solve
 
@@ -39,8 +40,6 @@ def wang_constants(scenario: Scenario) -> WangConstants:
 
 def asymptotic_slopes(scenario: Scenario) -> Slopes | None:
     """For an episode model in which Yang's assumptions hold, else None."""
-    from scipy.special import rel_entr
-
     if scenario.family != "episodes" or not _better_rewards_keep_users(scenario):
         return None
     means, gaps = scenario.mean_reward[0, 0], solve(scenario).gaps[0]
@@ -50,7 +49,7 @@ def asymptotic_slopes(scenario: Scenario) -> Slopes | None:
     engagement = np.linspace(0, 1, scenario.n_states)
     # The policies explore wherever they are optimistic, so their bounds take the dearest such state.
     explored = gaps[(engagement >= 0.75) != reverse].max(axis=0)
-    divergence = rel_entr(means, best) + rel_entr(1 - means, 1 - best)
+    divergence = np.array([kl(mean, best) for mean in means])
     lower, ulcb, kl_ulcb = gaps.min(axis=0) / divergence, explored / (2 * (best - means) ** 2), explored / divergence
     return Slopes(float(lower.sum()), float(ulcb.sum()), float(kl_ulcb.sum()), reverse)
 

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from abandonbench.model.kl import kl_lower, kl_upper
 from abandonbench.policies.base import Policy, Problem, best_action, check_range, reward_scale
-from abandonbench.policies.kl import kl_lower, kl_upper
 
 _PULLS, _BASE, _SLOPE = range(3)
 _ROUNDING = 1e-10

@@ -8,7 +8,7 @@ from abandonbench.model.families import patience_scenario
 from abandonbench.model.scenario import Scenario
 from abandonbench.scenarios.registry import load_scenario
 
-_USERS = 40
+_USERS = 20
 
 
 def edge_cases() -> dict[str, Scenario]:

@@ -123,7 +123,7 @@ def test_quick_commands_load_no_slow_library(cli, tmp_path):
         imports = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stderr
         loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "typer" in loaded
-        assert not loaded & {"numba", "pandas", "matplotlib", "scipy.stats", "pyarrow"}
+        assert not loaded & {"numba", "pandas", "matplotlib", "scipy", "pyarrow"}
 
 
 def test_a_terminal_shows_progress_with_time_left(cli):

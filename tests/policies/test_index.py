@@ -9,8 +9,8 @@ from scipy.special import rel_entr
 from support import follow_definition, random_mdp
 
 from abandonbench import Problem, load_scenario
+from abandonbench.model.kl import kl_lower, kl_upper
 from abandonbench.policies.index import KLUCB, KLULCB, UCB, ULCB
-from abandonbench.policies.kl import kl_lower, kl_upper
 
 
 def kl_root(mean, radius, end):

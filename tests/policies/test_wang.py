@@ -159,3 +159,12 @@ def test_a_compiled_estimator_replaces_artdps_alone():
     scenario, mine = load_scenario("synthetic"), partial(Framework, estimator=Fond, planner=OneBackup, epsilon=0)
     assert asks_for_compiling(mine(Problem.of(scenario, 1), np.random.default_rng(0)))
     assert play(scenario, mine, 50)["regret"] == play(scenario, "static:action=3", 50)["regret"]
+
+
+@pytest.mark.parametrize("scenario", ["overlapping", "sequential"])
+def test_compiled_lar_replaces_neighbours_as_interpreted_lar_does(scenario):
+    model, users = SCENARIOS[scenario]
+    compiled, interpreted = (
+        play(model, "lar:neighbours=5,sweeps=9,epsilon=0.2", users, 2, interpreted=way) for way in (False, True)
+    )
+    assert np.array_equal(compiled["curve"], interpreted["curve"])
