@@ -197,12 +197,12 @@ def test_a_subclass_of_a_built_in_that_adds_code_is_interpreted_unless_it_asks()
 
 
 class LastBit(Policy):
-    """NumPy sums pairwise and numba in order, and this turns the last bit into a decision."""
+    """NumPy sums pairwise and numba in order, and this scrambles the last bits into an even choice."""
 
     compiled = True
 
     def act(self, user, state):
-        return int(self.rng.random(300).sum() * 2.0**45) % self.problem.n_actions
+        return int(self.rng.random(300).sum() * 2.0**45) % 1009 % self.problem.n_actions
 
 
 def test_check_falls_back_to_statistics_where_last_bits_differ():
